@@ -3,6 +3,7 @@
 
 build:
 	@hack/setup build
+	@echo "Building Berth. The first build takes a few minutes."
 	@cmake -S . -B build -G Ninja --log-level=WARNING >/dev/null
 	@cmake --build build --parallel $$(nproc)
 

@@ -1,6 +1,4 @@
-add_library(berth_cli STATIC advice.cc cluster.cc commands.cc explain.cc input.cc inventory.cc
-            json_edit.cc kubectl.cc label_selector.cc node_rules.cc plan.cc plan_output.cc
-            pod_entry.cc sampler.cc table.cc top.cc top_json.cc top_text.cc workloads.cc)
+berth_library(berth_cli commands.cc */*.cc)
 target_link_libraries(berth_cli PUBLIC berth_objects)
 
 add_executable(kubectl-berth main.cc)
@@ -12,7 +10,7 @@ else()
   # Our archives are named as files, because their targets would bring the shared libraries along.
   pkg_check_modules(cli_archives REQUIRED absl_statusor absl_hash absl_time absl_flat_hash_map yaml-cpp)
   target_sources(kubectl-berth PRIVATE static_fmt.cc)
-  foreach(library berth_cli berth_objects berth_files berth_core berth_version)
+  foreach(library berth_cli berth_objects berth_documents berth_files berth_core berth_version)
     add_dependencies(kubectl-berth ${library})
     target_link_libraries(kubectl-berth PRIVATE $<TARGET_FILE:${library}>)
   endforeach()

@@ -1,15 +1,15 @@
 #include "cli/commands.h"
 
-#include "cli/explain.h"
-#include "cli/input.h"
-#include "cli/kubectl.h"
-#include "cli/label_selector.h"
-#include "cli/plan.h"
-#include "cli/top.h"
-#include "kube/config_file.h"
-#include "kube/yaml.h"
+#include "cli/explain/explain.h"
+#include "cli/input/input.h"
+#include "cli/input/kubectl.h"
+#include "cli/input/label_selector.h"
+#include "cli/plan/plan.h"
+#include "cli/top/top.h"
+#include "kube/config/config_file.h"
+#include "support/yaml.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 // With more nodes than this, `top` gives each one line.
@@ -19,8 +19,8 @@ enum class Ages { kIgnored, kCounted };
 
 absl::StatusOr<Config> ReadConfig(const std::string& path) {
   if (path.empty()) return Config();
-  BERTH_ASSIGN_OR_RETURN(std::string text, ReadInput(path, kMaxConfigBytes));
-  return Within(InputName(path), ParseConfig(std::move(text)));
+  BERTH_ASSIGN_OR_RETURN(std::string text, ReadInput(path, kube::kMaxConfigBytes));
+  return Within(InputName(path), kube::ParseConfig(std::move(text)));
 }
 
 // Completes `inventory` from the cluster and the files. Of the cluster it reads only `node`, unless
@@ -38,7 +38,7 @@ absl::StatusOr<Cluster> Load(const Options& options, Inventory inventory, const 
   if (inventory.empty()) return Invalid("the input holds no Kubernetes objects");
 
   BERTH_ASSIGN_OR_RETURN(auto contents, std::move(inventory).Finish(notes));
-  std::optional<WallTime> now;
+  std::optional<kube::WallTime> now;
   if (options.live && ages == Ages::kCounted) now = std::chrono::system_clock::now();
   return BuildCluster(std::move(contents), config, now, notes);
 }
@@ -79,7 +79,7 @@ absl::StatusOr<std::string> RunTop(const Options& options, Notes& notes) {
 }
 
 absl::StatusOr<std::string> RunExplain(const Options& options, Notes& notes) {
-  Pod wanted{.ns = options.ns, .name = options.pod};
+  kube::Pod wanted{.ns = options.ns, .name = options.pod};
   for (const std::string_view prefix : {"pod/", "pods/", "po/"}) {
     if (options.pod.starts_with(prefix)) wanted.name.erase(0, prefix.size());
   }
@@ -89,7 +89,7 @@ absl::StatusOr<std::string> RunExplain(const Options& options, Notes& notes) {
                            Kubectl(options.kubectl_flags).GetPod(wanted.name));
     // The list that follows leaves it out if it has ended.
     BERTH_RETURN_IF_ERROR(inventory.Add(pod.root(), Inventory::Origin::kCluster));
-    wanted = DecodePod(pod.root());
+    wanted = kube::DecodePod(pod.root());
   }
   BERTH_ASSIGN_OR_RETURN(const Cluster cluster,
                          Load(options, std::move(inventory), wanted.node, Ages::kCounted, notes));
@@ -97,4 +97,4 @@ absl::StatusOr<std::string> RunExplain(const Options& options, Notes& notes) {
   return Explain(cluster, pod);
 }
 
-}  // namespace berth
+}  // namespace berth::cli

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/inventory.h"
+#include "cli/input/inventory.h"
 
-namespace berth {
+namespace berth::cli {
 
 struct Options {
   std::vector<std::string> files;
@@ -33,4 +33,4 @@ absl::StatusOr<std::string> RunPlan(const Options& options, Notes& notes);
 absl::StatusOr<std::string> RunTop(const Options& options, Notes& notes);
 absl::StatusOr<std::string> RunExplain(const Options& options, Notes& notes);
 
-}  // namespace berth
+}  // namespace berth::cli

@@ -6,10 +6,10 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/table.h"
+#include "cli/shared/table.h"
 #include "support/version.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 constexpr int kFailed = 1;
@@ -133,11 +133,11 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli
 
 int main(int argc, char** argv) {
   try {
-    return berth::Main(argc, argv);
+    return berth::cli::Main(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return berth::kFailed;

@@ -1,3 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(berth_core STATIC ${sources})
+berth_library(berth_core *.cc */*.cc)
 target_link_libraries(berth_core PUBLIC absl::status absl::statusor absl::strings absl::hash fmt::fmt)

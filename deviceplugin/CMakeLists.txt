@@ -1,14 +1,10 @@
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 # Reading the machine. Apart, so that fuzzers can link the parsers without gRPC.
-file(GLOB host_sources CONFIGURE_DEPENDS host/*.cc)
-add_library(berth_host STATIC ${host_sources})
+berth_library(berth_host host/*.cc)
 target_link_libraries(berth_host PUBLIC berth_core berth_files PRIVATE PkgConfig::hwloc)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc admission/*.cc commands/*.cc kubelet/*.cc report/*.cc
-     scratch/*.cc)
-list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-add_library(berth_plugin STATIC ${sources})
+berth_library(berth_plugin *.cc admission/*.cc commands/*.cc kubelet/*.cc report/*.cc scratch/*.cc)
 target_link_libraries(berth_plugin PUBLIC berth_host berth_objects berth_api berth_support
                       PRIVATE berth_proto)
 

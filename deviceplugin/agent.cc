@@ -5,12 +5,12 @@
 #include "deviceplugin/report/gauges.h"
 #include "deviceplugin/report/publisher.h"
 #include "deviceplugin/scratch/janitor.h"
-#include "kube/config_file.h"
+#include "kube/config/config_file.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/periodic.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using std::chrono::milliseconds;
@@ -31,13 +31,13 @@ void LogIfNew(const absl::Status& status, std::string& last) {
 
 }  // namespace
 
-Agent::Agent(Options options, Config config, Api& api, Kubelet& kubelet, Metrics& metrics)
+Agent::Agent(Options options, Config config, kube::Api& api, Kubelet& kubelet, Metrics& metrics)
     : options_(std::move(options)),
       api_(api),
       kubelet_(kubelet),
       events_(api, "berth-deviceplugin", options_.node_name),
       observers_{
-          options_.node_name, [this](Event event) { events_.Record(std::move(event)); },
+          options_.node_name, [this](kube::Event event) { events_.Record(std::move(event)); },
           metrics.AddCounter("berth_admissions_total", "Pods given slots, by how they were placed.",
                              {"outcome", {"followed", "placed", "overbooked", "unidentified"}}),
           metrics.AddCounter("berth_drift_repairs_total", "Cgroup settings that were put back.",
@@ -86,9 +86,9 @@ std::string Agent::StateFile(std::string_view name) const {
 
 void Agent::ReloadConfig() {
   if (options_.config_file.empty()) return;
-  const absl::StatusOr<std::string> text = ReadFile(options_.config_file, kMaxConfigBytes);
+  const absl::StatusOr<std::string> text = ReadFile(options_.config_file, kube::kMaxConfigBytes);
   if (!text.ok() || std::exchange(config_text_, *text) == *text) return;
-  absl::StatusOr<Config> config = ParseConfig(*text);
+  absl::StatusOr<Config> config = kube::ParseConfig(*text);
   if (!config.ok()) {
     LogError("keeping the last good configuration: {}: {}", options_.config_file,
              Message(config.status()));
@@ -181,4 +181,4 @@ void Agent::Sweep(const std::stop_token& stop) {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

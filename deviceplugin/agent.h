@@ -6,7 +6,7 @@
 #include "deviceplugin/kubelet/endpoint.h"
 #include "deviceplugin/reconciler.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Runs from construction to destruction. It undoes nothing when it stops: pods keep their pins,
 // limits and scratch folders.
@@ -18,7 +18,7 @@ class Agent {
     std::string plugin_folder;
     std::string config_file;  // Read again whenever it changes.
   };
-  Agent(Options options, Config config, Api& api, Kubelet& kubelet, Metrics& metrics);
+  Agent(Options options, Config config, kube::Api& api, Kubelet& kubelet, Metrics& metrics);
 
   // OK once the kubelet follows the device lists and a report has been written. Thread-safe.
   absl::Status Ready();
@@ -33,10 +33,10 @@ class Agent {
   std::string StateFile(std::string_view name) const;
 
   const Options options_;
-  Api& api_;
+  kube::Api& api_;
   Kubelet& kubelet_;
   NodeState state_;
-  EventRecorder events_;
+  kube::EventRecorder events_;
   const Observers observers_;
   const PodSource source_;
   Enforcer enforcer_;
@@ -65,4 +65,4 @@ class Agent {
   std::vector<std::jthread> loops_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -1,6 +1,6 @@
 #include "deviceplugin/assignment.h"
 
-namespace berth {
+namespace berth::plugin {
 
 void Assignment::Hold(Resource kind, const SlotIds& ids) {
   slots(kind).insert(ids.begin(), ids.end());
@@ -12,7 +12,7 @@ std::string EncodeAssignments(const Assignments& assignments) {
   JsonWriter out;
   out.BeginObject().Key("format").Int(1).Key("pods").BeginObject();
   for (const auto& [uid, assignment] : assignments) {
-    out.Key(uid).BeginObject().Key("placement").Raw(EncodePlacement(assignment.placement));
+    out.Key(uid).BeginObject().Key("placement").Raw(kube::EncodePlacement(assignment.placement));
     out.Key("numaSlots").Strings(assignment.numa_slots);
     out.Key("diskSlots").Strings(assignment.disk_slots).Key("diskPaths").BeginObject();
     for (const auto& [id, path] : assignment.disk_paths) out.Field(id, path);
@@ -26,7 +26,7 @@ absl::StatusOr<Assignments> DecodeAssignments(std::string text) {
   if (document.root()["format"].Integer() != 1) return Invalid("it is not in format 1");
   Assignments assignments;
   document.root()["pods"].ForEachMember([&](std::string_view uid, Json object) {
-    const std::optional<Placement> placement = DecodePlacement(object["placement"]);
+    const std::optional<Placement> placement = kube::DecodePlacement(object["placement"]);
     if (!placement) return;
     Assignment& assignment = assignments[std::string(uid)] = {*placement};
     for (const Json id : object["numaSlots"]) assignment.numa_slots.insert(id.String());
@@ -38,4 +38,4 @@ absl::StatusOr<Assignments> DecodeAssignments(std::string text) {
   return assignments;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

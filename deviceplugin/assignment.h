@@ -6,11 +6,11 @@
 #include <string>
 
 #include "deviceplugin/slots.h"
-#include "kube/pod.h"
+#include "kube/objects/pod.h"
 
-namespace berth {
+namespace berth::plugin {
 
-using PodPtr = std::shared_ptr<const Pod>;
+using PodPtr = std::shared_ptr<const kube::Pod>;
 
 struct Assignment {
   Placement placement;
@@ -39,4 +39,4 @@ using Assignments = std::map<std::string, Assignment>;  // By Pod::kubelet_uid.
 std::string EncodeAssignments(const Assignments& assignments);
 absl::StatusOr<Assignments> DecodeAssignments(std::string text);
 
-}  // namespace berth
+}  // namespace berth::plugin

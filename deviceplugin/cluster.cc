@@ -2,16 +2,16 @@
 
 #include "support/log.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
-PodPtr Shared(Json object) { return std::make_shared<const Pod>(DecodePod(object)); }
+PodPtr Shared(Json object) { return std::make_shared<const kube::Pod>(kube::DecodePod(object)); }
 
 }  // namespace
 
 absl::StatusOr<PodPtr> PodSource::Get(const std::string& ns, const std::string& name) const {
   const auto reply =
-      api_.Call({.path = ObjectPath(ns, "pods", name), .timeout = std::chrono::seconds(1)});
+      api_.Call({.path = kube::ObjectPath(ns, "pods", name), .timeout = std::chrono::seconds(1)});
   if (absl::IsNotFound(reply.status())) return PodPtr();
   if (!reply.ok()) return reply.status();
   const PodPtr pod = Shared(reply->root());
@@ -21,7 +21,7 @@ absl::StatusOr<PodPtr> PodSource::Get(const std::string& ns, const std::string& 
 absl::StatusOr<std::vector<PodPtr>> PodSource::List(std::chrono::milliseconds timeout) const {
   BERTH_ASSIGN_OR_RETURN(
       const JsonDocument list,
-      api_.Call({.path = "/api/v1/pods?fieldSelector=" + UrlEscape("spec.nodeName=" + node_),
+      api_.Call({.path = "/api/v1/pods?fieldSelector=" + kube::UrlEscape("spec.nodeName=" + node_),
                  .timeout = timeout}));
   // Scratch folders are deleted on the strength of this.
   if (!list.root()["items"].IsArray()) return absl::UnknownError("the reply is no list of pods");
@@ -30,7 +30,7 @@ absl::StatusOr<std::vector<PodPtr>> PodSource::List(std::chrono::milliseconds ti
   return pods;
 }
 
-ClusterWatch::ClusterWatch(Api& api, const std::string& node, NodeState& state)
+ClusterWatch::ClusterWatch(kube::Api& api, const std::string& node, NodeState& state)
     : api_(api),
       state_(state),
       pods_(api, {.path = "/api/v1/pods", .field_selector = "spec.nodeName=" + node},
@@ -38,14 +38,15 @@ ClusterWatch::ClusterWatch(Api& api, const std::string& node, NodeState& state)
       node_(api, {.path = "/api/v1/nodes", .field_selector = "metadata.name=" + node},
             NodeHandlers()) {}
 
-WatchHandlers ClusterWatch::NodeHandlers() {
+kube::WatchHandlers ClusterWatch::NodeHandlers() {
   const auto put = [this](Json object) {
-    absl::StatusOr<NodeObject> node = DecodeNode(object);
+    absl::StatusOr<kube::NodeObject> node = kube::DecodeNode(object);
     if (!node.ok()) return LogError("cannot read this Node: {}", Message(node.status()));
     if (state_.With([&](const Snapshot& now) { return now.node == *node; })) return;
     state_.Change([&](Snapshot& now) { now.node = *std::move(node); });
     if (!volumes_) {
-      volumes_.emplace(api_, WatchOptions{.path = "/api/v1/persistentvolumes", .page_size = 200},
+      volumes_.emplace(api_,
+                       kube::WatchOptions{.path = "/api/v1/persistentvolumes", .page_size = 200},
                        VolumeHandlers());
     }
   };
@@ -58,7 +59,7 @@ WatchHandlers ClusterWatch::NodeHandlers() {
   return {.put = put, .remove = remove};
 }
 
-WatchHandlers ClusterWatch::PodHandlers() {
+kube::WatchHandlers ClusterWatch::PodHandlers() {
   return {.begin_list = [this] { listed_pods_.emplace(); },
           .put =
               [this](Json object) {
@@ -75,7 +76,8 @@ WatchHandlers ClusterWatch::PodHandlers() {
               },
           .remove =
               [this](Json object) {
-                state_.Change([&](Snapshot& now) { now.RemovePod(DecodePod(object).kubelet_uid); });
+                state_.Change(
+                    [&](Snapshot& now) { now.RemovePod(kube::DecodePod(object).kubelet_uid); });
               },
           .end_list =
               [this] {
@@ -84,9 +86,9 @@ WatchHandlers ClusterWatch::PodHandlers() {
               }};
 }
 
-WatchHandlers ClusterWatch::VolumeHandlers() {
+kube::WatchHandlers ClusterWatch::VolumeHandlers() {
   const auto put = [this](Json object) {
-    const std::optional<LocalVolume> local = DecodeLocalVolume(object);
+    const std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object);
     if (!local || !state_.With([&](const Snapshot& now) {
           return local->affinity.terms.empty() ||
                  local->affinity.Matches(now.node->name, now.node->labels);
@@ -116,4 +118,4 @@ WatchHandlers ClusterWatch::VolumeHandlers() {
               }};
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

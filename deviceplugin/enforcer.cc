@@ -1,9 +1,9 @@
 #include "deviceplugin/enforcer.h"
 
-#include "core/ceiling.h"
+#include "core/placement/disk_limits.h"
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // Long enough for a sandbox, and short enough that a pod stuck pulling an image costs little.
@@ -29,7 +29,7 @@ Pin PinOf(const Outlook& outlook, const Ledger::Entry& entry) {
 std::vector<DeviceLimit> LimitsOf(const Outlook& outlook, const Node& node,
                                   const Ledger::Entry& entry) {
   std::vector<DeviceLimit> limits;
-  for (const Ceiling& ceiling : Ceilings(node, entry.pod->demand, entry.placement)) {
+  for (const DiskLimit& ceiling : DiskLimits(node, entry.pod->demand, entry.placement)) {
     const HostDisk* disk = outlook.machine.disks.Find(ceiling.disk);
     // A pod goes on using a disk that was unmounted or taken out of the configuration.
     if (disk == nullptr || disk->pulled) continue;
@@ -64,7 +64,8 @@ Enforcer::Tracked& Enforcer::Track(const Outlook& outlook, const Node& node,
   }
   if (pin != tracked.pin || limits != tracked.limits) {
     tracked = {.pin = std::move(pin), .limits = std::move(limits)};
-    if (entry.pod->phase == Pod::Phase::kPending) tracked.starting_until = Clock::now() + kPodStart;
+    if (entry.pod->phase == kube::Pod::Phase::kPending)
+      tracked.starting_until = Clock::now() + kPodStart;
   } else if (tracked.pod && tracked.pod->phase != entry.pod->phase) {
     tracked.starting_until = std::min(tracked.starting_until, Clock::now() + kContainerStart);
   }
@@ -74,7 +75,7 @@ Enforcer::Tracked& Enforcer::Track(const Outlook& outlook, const Node& node,
 
 void Enforcer::Apply(Tracked& tracked) {
   if (tracked.pin.cpus.empty() && tracked.limits.empty()) return;
-  const Pod& pod = *tracked.pod;
+  const kube::Pod& pod = *tracked.pod;
   if (!cgroups_.ok()) tracked.cgroup.reset();
   if (cgroups_.ok() && !tracked.cgroup) tracked.cgroup = cgroups_->OfPod(pod.kubelet_uid);
   if (!tracked.cgroup) return;
@@ -87,8 +88,8 @@ void Enforcer::Apply(Tracked& tracked) {
     return;
   }
   // While a pod starts, the kubelet and the runtime are still setting its cgroups up.
-  const bool running =
-      pod.phase == Pod::Phase::kRunning && !pod.deleting && Clock::now() >= tracked.starting_until;
+  const bool running = pod.phase == kube::Pod::Phase::kRunning && !pod.deleting &&
+                       Clock::now() >= tracked.starting_until;
   if (running && tracked.applied && pinned.value_or(false)) {
     observers_.drift_repairs("pin");
     observers_.Tell(pod, "DriftRepaired", "something changed the pod's cpuset; it is pinned again");
@@ -157,7 +158,7 @@ std::map<std::string, std::string> Enforcer::Reconcile(const Outlook& outlook, c
     if (!entry.settled) continue;
     Tracked& tracked = Track(outlook, ledger.node, entry);
     if (verify || !tracked.applied) Verify(tracked);
-    if (entry.pod->phase != Pod::Phase::kRunning || entry.pod->deleting) continue;
+    if (entry.pod->phase != kube::Pod::Phase::kRunning || entry.pod->deleting) continue;
     absl::Status status = Within("pin", tracked.pinned);
     status.Update(Within("disk limit", tracked.limited));
     if (!tracked.cgroup && !cgroups_.ok() &&
@@ -186,4 +187,4 @@ bool Enforcer::WatchStartingPods() {
   return any;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -8,7 +8,7 @@
 #include "deviceplugin/ledger.h"
 #include "deviceplugin/observers.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Thread-safe. Writes nothing outside enforce mode, and no cpuset where the report refuses `numa`.
 class Enforcer {
@@ -51,4 +51,4 @@ class Enforcer {
   std::map<std::string, Tracked> tracked_;  // By Pod::kubelet_uid.
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -1,6 +1,6 @@
 #include "deviceplugin/ledger.h"
 
-namespace berth {
+namespace berth::plugin {
 
 std::vector<std::string> VolumeDisks(const Demand& demand, const Volumes& volumes,
                                      const Report& report) {
@@ -19,13 +19,14 @@ Ledger BuildLedger(const Snapshot& snapshot, const std::vector<PodPtr>& pods) {
   for (const auto& [name, local] : snapshot.volumes) volumes.volumes[name] = local.volume;
 
   const auto report = std::make_shared<Report>(snapshot.outlook->report);
-  std::vector<Resident> residents;
-  residents.reserve(pods.size());
+  std::vector<BoundPod> bound_pods;
+  bound_pods.reserve(pods.size());
   for (const PodPtr& pod : pods) {
     const Demand& demand = pod->demand;
-    residents.push_back({pod->uid, &demand, pod->proposal ? &*pod->proposal : nullptr});
+    bound_pods.push_back({pod->uid, &demand, pod->proposal ? &*pod->proposal : nullptr});
     const Assignment* assignment = snapshot.AssignmentOf(*pod);
-    if (assignment == nullptr && (!demand.numa_slots.empty() || !demand.disk_slots.empty()))
+    if (assignment == nullptr &&
+        (!demand.slots[Scope::kNuma].empty() || !demand.slots[Scope::kDisk].empty()))
       continue;
     Placement placement = assignment != nullptr ? assignment->placement : Placement{};
     placement.volume_disks = VolumeDisks(demand, volumes, *report);
@@ -38,7 +39,7 @@ Ledger BuildLedger(const Snapshot& snapshot, const std::vector<PodPtr>& pods) {
   }
 
   std::vector<Placement> placements;
-  Ledger ledger{BuildNode(snapshot.node->facts, report, residents, snapshot.outlook->policy,
+  Ledger ledger{BuildNode(snapshot.node->facts, report, bound_pods, snapshot.outlook->policy,
                           volumes, &placements),
                 std::move(volumes)};
   ledger.entries.reserve(pods.size());
@@ -49,4 +50,4 @@ Ledger BuildLedger(const Snapshot& snapshot, const std::vector<PodPtr>& pods) {
   return ledger;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

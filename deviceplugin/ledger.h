@@ -1,10 +1,10 @@
 // The node's own account of its pods.
 #pragma once
 
-#include "core/residents.h"
+#include "core/placement/build_node.h"
 #include "deviceplugin/node_state.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct Ledger {
   struct Entry {
@@ -24,4 +24,4 @@ Ledger BuildLedger(const Snapshot& snapshot, const std::vector<PodPtr>& pods);
 std::vector<std::string> VolumeDisks(const Demand& demand, const Volumes& volumes,
                                      const Report& report);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -8,7 +8,7 @@
 #include "deviceplugin/commands/run.h"
 #include "support/version.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 int Print(const absl::StatusOr<std::string>& output) {
@@ -87,7 +87,7 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin
 
 // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only for a mistake in the lines above.
-int main(int argc, char** argv) { return berth::Main(argc, argv); }
+int main(int argc, char** argv) { return berth::plugin::Main(argc, argv); }

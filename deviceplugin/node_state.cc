@@ -2,12 +2,12 @@
 
 #include <utility>
 
-namespace berth {
+namespace berth::plugin {
 
 std::vector<PodPtr> Snapshot::LivePods() const {
   std::vector<PodPtr> live;
   for (const auto& [uid, pod] : pods) {
-    if (pod->phase != Pod::Phase::kEnded) live.push_back(pod);
+    if (pod->phase != kube::Pod::Phase::kEnded) live.push_back(pod);
   }
   for (const auto& [uid, assignment] : assignments) {
     if (assignment.pod && !assignment.gone && !pods.contains(uid)) live.push_back(assignment.pod);
@@ -23,7 +23,7 @@ PodPtr Snapshot::Named(const std::string& key) const {
   return nullptr;
 }
 
-const Assignment* Snapshot::AssignmentOf(const Pod& pod) const {
+const Assignment* Snapshot::AssignmentOf(const kube::Pod& pod) const {
   const auto found = assignments.find(pod.kubelet_uid);
   return found == assignments.end() ? nullptr : &found->second;
 }
@@ -31,7 +31,7 @@ const Assignment* Snapshot::AssignmentOf(const Pod& pod) const {
 void Snapshot::PutPod(PodPtr pod) {
   if (const auto found = assignments.find(pod->kubelet_uid); found != assignments.end()) {
     found->second.pod = pod;
-    found->second.gone = pod->phase == Pod::Phase::kEnded;
+    found->second.gone = pod->phase == kube::Pod::Phase::kEnded;
   }
   PodPtr& place = pods[pod->kubelet_uid];
   place = std::move(pod);
@@ -67,4 +67,4 @@ bool NodeState::WaitForChange(Clock::time_point deadline, const std::stop_token&
   return std::exchange(changed_, false);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

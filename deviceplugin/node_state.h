@@ -8,10 +8,10 @@
 
 #include "deviceplugin/assignment.h"
 #include "deviceplugin/host/machine.h"
-#include "kube/node_object.h"
-#include "kube/volume_objects.h"
+#include "kube/objects/node_object.h"
+#include "kube/objects/volume_objects.h"
 
-namespace berth {
+namespace berth::plugin {
 
 using Clock = std::chrono::steady_clock;
 
@@ -30,9 +30,9 @@ struct ScratchSurvey {
 };
 
 struct Snapshot {
-  std::optional<NodeObject> node;
-  std::map<std::string, PodPtr> pods;          // By Pod::kubelet_uid; ended ones too.
-  std::map<std::string, LocalVolume> volumes;  // Those that this node can mount.
+  std::optional<kube::NodeObject> node;
+  std::map<std::string, PodPtr> pods;                // By Pod::kubelet_uid; ended ones too.
+  std::map<std::string, kube::LocalVolume> volumes;  // Those that this node can mount.
   bool volumes_listed = false;
   Assignments assignments;
   std::map<std::string, ScratchSurvey> scratch;     // By disk id.
@@ -43,7 +43,7 @@ struct Snapshot {
   // admitted before the watch has shown them.
   std::vector<PodPtr> LivePods() const;
   PodPtr Named(const std::string& key) const;
-  const Assignment* AssignmentOf(const Pod& pod) const;
+  const Assignment* AssignmentOf(const kube::Pod& pod) const;
 
   void PutPod(PodPtr pod);
   void RemovePod(const std::string& kubelet_uid);
@@ -73,4 +73,4 @@ class NodeState {
   Snapshot snapshot_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/admission/adoption.h"
 #include "deviceplugin/report/capacity.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // For changes that leave the mount table as it was, such as a folder that now matches a glob.
@@ -100,7 +100,8 @@ void Reconciler::TellOfDisks(const Report& report) {
     if (disk.healthy != before.contains(disk.id)) continue;
     const std::string subject = fmt::format("disk {} at {}", disk.id, disk.path);
     if (disk.healthy) {
-      observers_.TellNode("DiskRecovered", subject + " takes pods again", Event::Type::kNormal);
+      observers_.TellNode("DiskRecovered", subject + " takes pods again",
+                          kube::Event::Type::kNormal);
     } else {
       observers_.TellNode("DiskUnhealthy", subject + " takes no new pods: it is " + disk.reason);
     }
@@ -111,7 +112,7 @@ void Reconciler::TellOfResizes(const Ledger& ledger) {
   const std::map<std::string, PodPtr> before = std::exchange(pinned_pods_, {});
   for (const Ledger::Entry& entry : ledger.entries) {
     if (!entry.settled || entry.placement.numa_nodes.empty()) continue;
-    const Pod& pod = *entry.pod;
+    const kube::Pod& pod = *entry.pod;
     pinned_pods_[pod.uid] = entry.pod;
     const auto earlier = before.find(pod.uid);
     if (earlier == before.end() || earlier->second == entry.pod) continue;
@@ -189,7 +190,8 @@ absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool s
   for (const Ledger::Entry& entry : ledger.entries) {
     volume_disks_.insert(entry.placement.volume_disks.begin(), entry.placement.volume_disks.end());
     result.complete &= snapshot.volumes_listed || entry.pod->demand.claims.empty();
-    if (entry.settled && entry.pod->demand.NeedsSeats() && entry.placement != entry.pod->proposal) {
+    if (entry.settled && entry.pod->demand.NeedsPlacement() &&
+        entry.placement != entry.pod->proposal) {
       report.placements[entry.pod->uid] = entry.placement;
     }
   }
@@ -201,4 +203,4 @@ absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool s
   return result;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 #include "deviceplugin/kubelet/kubelet.h"
 #include "deviceplugin/scratch/space.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Not thread-safe. Never waits for the API server, so drift is repaired while that is away.
 class Reconciler {
@@ -58,4 +58,4 @@ class Reconciler {
   std::map<std::string, PodPtr> pinned_pods_;  // As they were in the last turn.
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

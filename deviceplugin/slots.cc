@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr std::string_view kNumaPrefix = "numa-";
@@ -114,4 +114,4 @@ std::vector<std::string> ActualPools(const std::vector<std::string>& planned, co
   return pools;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

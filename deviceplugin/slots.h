@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "core/report.h"
+#include "core/model/report.h"
 
-namespace berth {
+namespace berth::plugin {
 
 using SlotIds = std::set<std::string>;
 
@@ -43,4 +43,4 @@ std::vector<std::string> PickSlots(const Offer& offer, const std::vector<std::st
 // the plan only fills in for containers that are still to come.
 std::vector<std::string> ActualPools(const std::vector<std::string>& planned, const SlotIds& held);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -1,9 +1,9 @@
 #include "extender/binder.h"
 
-#include "kube/volume_objects.h"
+#include "kube/objects/volume_objects.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using Outcome = Reservation::Outcome;
@@ -15,7 +15,9 @@ std::string EncodeBinding(const Reservation& reservation) {
   // The UID is a precondition, so a later pod of the same name is never bound by mistake.
   json.Key("metadata").BeginObject().Field("name", pod.name).Field("uid", pod.uid);
   json.Key("annotations").BeginObject();
-  json.Field(kPlacementAnnotation, EncodePlacement(reservation.placement)).EndObject().EndObject();
+  json.Field(kube::kPlacementAnnotation, kube::EncodePlacement(reservation.placement))
+      .EndObject()
+      .EndObject();
   json.Key("target").BeginObject().Field("kind", "Node").Field("name", reservation.node);
   return json.EndObject().EndObject().Take();
 }
@@ -26,10 +28,10 @@ std::string EncodeBinding(const Reservation& reservation) {
 struct Binder::Facts {
   Applicant pod;
   Volumes volumes;  // Its claims, read just now: the scheduler may have bound them a moment ago.
-  std::vector<Pod> neighbours;
+  std::vector<kube::Pod> neighbours;
 };
 
-Binder::Binder(Api& api, State& state, Watches& watches, EventRecorder& events,
+Binder::Binder(kube::Api& api, State& state, Watches& watches, kube::EventRecorder& events,
                const Counters& counters, const BindTiming& timing)
     : api_(api),
       state_(state),
@@ -63,11 +65,12 @@ absl::Status Binder::Bind(const BindRequest& request) {
   return status;
 }
 
-absl::StatusOr<Pod> Binder::Fetch(const std::string& ns, const std::string& name,
-                                  const std::string& uid) {
-  BERTH_ASSIGN_OR_RETURN(const JsonDocument object, api_.Call({.path = ObjectPath(ns, "pods", name),
-                                                               .timeout = timing_.step_timeout}));
-  Pod pod = DecodePod(object.root());
+absl::StatusOr<kube::Pod> Binder::Fetch(const std::string& ns, const std::string& name,
+                                        const std::string& uid) {
+  BERTH_ASSIGN_OR_RETURN(
+      const JsonDocument object,
+      api_.Call({.path = kube::ObjectPath(ns, "pods", name), .timeout = timing_.step_timeout}));
+  kube::Pod pod = kube::DecodePod(object.root());
   if (pod.uid != uid) return absl::NotFoundError("the pod was deleted, and another has its name");
   return pod;
 }
@@ -78,7 +81,7 @@ absl::StatusOr<Binder::Facts> Binder::Gather(const BindRequest& request) {
   std::optional<Applicant> offered = state_.offers.Find(request.uid);
   lock.unlock();
   if (!offered || offered->ns != request.ns || offered->name != request.name) {
-    BERTH_ASSIGN_OR_RETURN(const Pod pod, Fetch(request.ns, request.name, request.uid));
+    BERTH_ASSIGN_OR_RETURN(const kube::Pod pod, Fetch(request.ns, request.name, request.uid));
     lock.lock();
     offered = state_.cluster.ApplicantOf(pod);
     lock.unlock();
@@ -87,10 +90,10 @@ absl::StatusOr<Binder::Facts> Binder::Gather(const BindRequest& request) {
   Facts facts{*std::move(offered)};
   for (const std::string& key : facts.pod.demand->claims) {
     const std::string path =
-        ObjectPath(request.ns, "persistentvolumeclaims", key.substr(key.find('/') + 1));
+        kube::ObjectPath(request.ns, "persistentvolumeclaims", key.substr(key.find('/') + 1));
     BERTH_ASSIGN_OR_RETURN(const JsonDocument claim,
                            api_.Call({.path = path, .timeout = timing_.step_timeout}));
-    facts.volumes.claims[key] = DecodeClaim(claim.root());
+    facts.volumes.claims[key] = kube::DecodeClaim(claim.root());
   }
   BERTH_ASSIGN_OR_RETURN(facts.neighbours, catch_up_.Before(request.node, deadline));
   return facts;
@@ -112,7 +115,7 @@ absl::StatusOr<std::optional<Reservation>> Binder::Reserve(const BindRequest& re
   const Tenant* self = node.FindTenant(request.uid);
   if (self != nullptr && self->standing == Tenant::Standing::kBound) return std::nullopt;
   std::vector<Tenant> joining;
-  for (const Pod& neighbour : facts.neighbours) {
+  for (const kube::Pod& neighbour : facts.neighbours) {
     if (neighbour.uid == request.uid) return std::nullopt;
     joining.push_back(cluster.TenantOf(neighbour));
   }
@@ -132,7 +135,7 @@ absl::Status Binder::Post(const Reservation& reservation) {
   const Applicant& pod = reservation.pod;
   // The API server is told to give up when we do.
   const std::string path =
-      fmt::format("{}/binding?timeout={}ms", ObjectPath(pod.ns, "pods", pod.name),
+      fmt::format("{}/binding?timeout={}ms", kube::ObjectPath(pod.ns, "pods", pod.name),
                   timing_.step_timeout.count());
   absl::Status status = api_.Call({.method = "POST",
                                    .path = path,
@@ -140,13 +143,14 @@ absl::Status Binder::Post(const Reservation& reservation) {
                                    .timeout = timing_.step_timeout})
                             .status();
   if (absl::IsAborted(status)) {  // Also the answer for a pod that is on this very node.
-    const absl::StatusOr<Pod> now = Fetch(pod.ns, pod.name, pod.uid);
+    const absl::StatusOr<kube::Pod> now = Fetch(pod.ns, pod.name, pod.uid);
     if (now.ok() && now->node == reservation.node) status = absl::OkStatus();
   }
   Conclude(pod.uid, status);
 
-  if (status.ok() && !pod.demand->numa_slots.empty() && reservation.placement.numa_nodes.empty()) {
-    events_.Record({.subject = Event::OnPod(pod.ns, pod.name, pod.uid),
+  if (status.ok() && !pod.demand->slots[Scope::kNuma].empty() &&
+      reservation.placement.numa_nodes.empty()) {
+    events_.Record({.subject = kube::Event::OnPod(pod.ns, pod.name, pod.uid),
                     .reason = "RunsUnpinned",
                     .message = fmt::format("No NUMA node of {} can hold the pod. It runs unpinned, "
                                            "as berth.dev/numa-policy: preferred allows.",
@@ -182,7 +186,7 @@ void Binder::SettleOverdue() {
   const std::int64_t version = watches_.pods().version();
   bool unseen = false;
   for (const Reservation& asked : overdue) {
-    const absl::StatusOr<Pod> pod = Fetch(asked.pod.ns, asked.pod.name, asked.pod.uid);
+    const absl::StatusOr<kube::Pod> pod = Fetch(asked.pod.ns, asked.pod.name, asked.pod.uid);
     if (!pod.ok() && !absl::IsNotFound(pod.status())) break;
 
     const std::lock_guard lock(state_.mutex);
@@ -192,7 +196,7 @@ void Binder::SettleOverdue() {
       continue;
     }
     reservation->since = Clock::now();
-    const bool live = pod.ok() && pod->phase != Pod::Phase::kEnded;
+    const bool live = pod.ok() && pod->phase != kube::Pod::Phase::kEnded;
     if (live && pod->node == asked.node) {
       reservation->outcome = Outcome::kBound;
       unseen = true;
@@ -206,4 +210,4 @@ void Binder::SettleOverdue() {
   if (unseen && version == std::exchange(last_version_, version)) watches_.pods().Reconnect();
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -6,7 +6,7 @@
 #include "extender/requests.h"
 #include "kube/api/events.h"
 
-namespace berth {
+namespace berth::extender {
 
 struct BindTiming {
   // For catching up, and again for the Binding. The scheduler waits 5 s in all.
@@ -19,8 +19,8 @@ struct BindTiming {
 // Thread-safe.
 class Binder {
  public:
-  Binder(Api& api, State& state, Watches& watches, EventRecorder& events, const Counters& counters,
-         const BindTiming& timing);
+  Binder(kube::Api& api, State& state, Watches& watches, kube::EventRecorder& events,
+         const Counters& counters, const BindTiming& timing);
 
   // OK only if the pod is bound to that node, so repeating a bind is harmless. Where the outcome
   // is unknown the reservation stays.
@@ -39,16 +39,17 @@ class Binder {
   absl::Status Post(const Reservation& reservation);
   void Conclude(const std::string& uid, const absl::Status& outcome);
   // NotFound also if the name now belongs to another pod.
-  absl::StatusOr<Pod> Fetch(const std::string& ns, const std::string& name, const std::string& uid);
+  absl::StatusOr<kube::Pod> Fetch(const std::string& ns, const std::string& name,
+                                  const std::string& uid);
 
-  Api& api_;
+  kube::Api& api_;
   State& state_;
   Watches& watches_;
-  EventRecorder& events_;
+  kube::EventRecorder& events_;
   const Counters& counters_;
   const BindTiming timing_;
   CatchUp catch_up_;
   std::int64_t last_version_ = 0;  // Of the watch, when SettleOverdue() last found it behind.
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/residents.h"
+#include "core/placement/build_node.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 constexpr const char* kZoneLabel = "topology.kubernetes.io/zone";
@@ -35,7 +35,7 @@ bool CachedNode::Changed() {
   return true;
 }
 
-bool CachedNode::SetNode(const NodeObject& object) {
+bool CachedNode::SetNode(const kube::NodeObject& object) {
   const auto zone = object.labels.find(kZoneLabel);
   zone_ = zone == object.labels.end() ? "" : zone->second;
   softly_tainted_ = object.softly_tainted;
@@ -57,7 +57,7 @@ bool CachedNode::ClearNode() {
   return false;
 }
 
-bool CachedNode::SetReport(NodeBerth berth, std::optional<Clock::duration> age,
+bool CachedNode::SetReport(kube::NodeBerth berth, std::optional<Clock::duration> age,
                            Clock::time_point now) {
   if (!berth.report) return ClearReport();
   const bool same =
@@ -111,20 +111,20 @@ Node CachedNode::Build(absl::FunctionRef<bool(const Tenant&)> leaves,
   // A pod that leaves stays on with no demand, so that the space which the report holds for its
   // scratch folder leaves with it.
   static const Demand nothing;
-  std::vector<Resident> residents;
-  residents.reserve(tenants_.size() + joining.size());
+  std::vector<BoundPod> bound_pods;
+  bound_pods.reserve(tenants_.size() + joining.size());
   for (const Tenant& tenant : tenants_) {
     if (IsNominee(tenant)) continue;
-    residents.push_back(leaves(tenant)
-                            ? Resident{tenant.uid, &nothing}
-                            : Resident{tenant.uid, tenant.demand.get(), tenant.proposal.get()});
+    bound_pods.push_back(leaves(tenant)
+                             ? BoundPod{tenant.uid, &nothing}
+                             : BoundPod{tenant.uid, tenant.demand.get(), tenant.proposal.get()});
   }
   for (const Tenant& tenant : joining) {
     if (const Tenant* known = FindTenant(tenant.uid); known == nullptr || IsNominee(*known)) {
-      residents.push_back({tenant.uid, tenant.demand.get(), tenant.proposal.get()});
+      bound_pods.push_back({tenant.uid, tenant.demand.get(), tenant.proposal.get()});
     }
   }
-  return BuildNode(facts_, report() != nullptr ? berth_.report : nullptr, residents, policy_,
+  return BuildNode(facts_, report() != nullptr ? berth_.report : nullptr, bound_pods, policy_,
                    volumes_);
 }
 
@@ -168,4 +168,4 @@ Rating CachedNode::Rate(const Applicant& pod) const {
   return rating;
 }
 
-}  // namespace berth
+}  // namespace berth::extender

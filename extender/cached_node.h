@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/place.h"
+#include "core/placement/place.h"
 #include "extender/demand_pool.h"
-#include "kube/node_berth.h"
-#include "kube/node_object.h"
+#include "kube/objects/node_berth.h"
+#include "kube/objects/node_object.h"
 
-namespace berth {
+namespace berth::extender {
 
 using Clock = std::chrono::steady_clock;
 
@@ -68,11 +68,11 @@ class CachedNode {
   const Tenant* FindTenant(std::string_view uid) const;
 
   // Each change returns whether it may have made room for some pod.
-  bool SetNode(const NodeObject& object);
+  bool SetNode(const kube::NodeObject& object);
   bool ClearNode();
   // `age` is none where only this very write tells the time. Seeing a report again, as in a new
   // list, does not make it younger.
-  bool SetReport(NodeBerth berth, std::optional<Clock::duration> age, Clock::time_point now);
+  bool SetReport(kube::NodeBerth berth, std::optional<Clock::duration> age, Clock::time_point now);
   bool ClearReport();
   bool ExpireReportBefore(Clock::time_point limit);
   bool PutTenant(Tenant tenant);
@@ -89,7 +89,7 @@ class CachedNode {
   struct Berth {
     std::shared_ptr<const Report> report;
     std::string owner;
-    std::optional<WallTime> observed_at;
+    std::optional<kube::WallTime> observed_at;
     Clock::time_point at;
   };
 
@@ -119,4 +119,4 @@ class CachedNode {
   std::vector<Tenant> tenants_;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

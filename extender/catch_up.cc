@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using std::chrono::milliseconds;
@@ -28,26 +28,26 @@ milliseconds Patience(State& state) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Pod>> ListPodsOn(Api& api, const std::string& node, bool fresh,
-                                            milliseconds timeout) {
-  const std::string selector = fmt::format("spec.nodeName={},{}", node, kLivePods);
+absl::StatusOr<std::vector<kube::Pod>> ListPodsOn(kube::Api& api, const std::string& node,
+                                                  bool fresh, milliseconds timeout) {
+  const std::string selector = fmt::format("spec.nodeName={},{}", node, kube::kLivePods);
   BERTH_ASSIGN_OR_RETURN(
       const JsonDocument list,
-      api.Call({.path = fmt::format("/api/v1/pods?fieldSelector={}{}", UrlEscape(selector),
+      api.Call({.path = fmt::format("/api/v1/pods?fieldSelector={}{}", kube::UrlEscape(selector),
                                     fresh ? "" : "&resourceVersion=0"),
                 .timeout = timeout}));
-  std::vector<Pod> pods;
-  for (const Json item : list.root()["items"]) pods.push_back(DecodePod(item));
+  std::vector<kube::Pod> pods;
+  for (const Json item : list.root()["items"]) pods.push_back(kube::DecodePod(item));
   return pods;
 }
 
-absl::StatusOr<std::vector<Pod>> CatchUp::Before(const std::string& node,
-                                                 Clock::time_point deadline) {
+absl::StatusOr<std::vector<kube::Pod>> CatchUp::Before(const std::string& node,
+                                                       Clock::time_point deadline) {
   Await(deadline, [this] { return watches_.InSync().ok(); });
   BERTH_RETURN_IF_ERROR(watches_.InSync());
   // Each holder leaves by its own deadline, which is no later than ours or only just.
   const std::lock_guard lock(mutex_);
-  const ListWatch& pods = watches_.pods();
+  const kube::ListWatch& pods = watches_.pods();
   const std::uint64_t breaks = pods.breaks();
   if (std::exchange(breaks_, breaks) != breaks || Clock::now() - last_bind_ > pause_) {
     target_.reset();
@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<Pod>> CatchUp::Before(const std::string& node,
   last_bind_ = Clock::now();
 
   const auto caught_up = [&] { return target_ && pods.version() >= *target_; };
-  if (caught_up()) return std::vector<Pod>();
+  if (caught_up()) return std::vector<kube::Pod>();
   if (Clock::now() >= deadline) return absl::UnavailableError("Berth is still catching up");
   if (!target_) {
     BERTH_ASSIGN_OR_RETURN(const JsonDocument list,
@@ -63,9 +63,9 @@ absl::StatusOr<std::vector<Pod>> CatchUp::Before(const std::string& node,
     target_ = list.root()["metadata"]["resourceVersion"].Integer();
   }
   if (Await(std::min(deadline, Clock::now() + Patience(state_)), caught_up)) {
-    return std::vector<Pod>();
+    return std::vector<kube::Pod>();
   }
   return ListPodsOn(api_, node, /*fresh=*/true, Until(deadline));
 }
 
-}  // namespace berth
+}  // namespace berth::extender

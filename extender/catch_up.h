@@ -12,25 +12,26 @@
 
 #include "extender/watches.h"
 
-namespace berth {
+namespace berth::extender {
 
 // The pods on a node that have not ended. `fresh` asks etcd; otherwise the API server's cache will
 // do.
-absl::StatusOr<std::vector<Pod>> ListPodsOn(Api& api, const std::string& node, bool fresh,
-                                            std::chrono::milliseconds timeout);
+absl::StatusOr<std::vector<kube::Pod>> ListPodsOn(kube::Api& api, const std::string& node,
+                                                  bool fresh, std::chrono::milliseconds timeout);
 
 // Thread-safe.
 class CatchUp {
  public:
   // `pause` is less than leadership takes to go to another replica and come back.
-  CatchUp(Api& api, State& state, Watches& watches, Clock::duration pause)
+  CatchUp(kube::Api& api, State& state, Watches& watches, Clock::duration pause)
       : api_(api), state_(state), watches_(watches), pause_(pause) {}
 
   // The pods on `node` that the cache may lack. Nearly always none, at no cost.
-  absl::StatusOr<std::vector<Pod>> Before(const std::string& node, Clock::time_point deadline);
+  absl::StatusOr<std::vector<kube::Pod>> Before(const std::string& node,
+                                                Clock::time_point deadline);
 
  private:
-  Api& api_;
+  kube::Api& api_;
   State& state_;
   Watches& watches_;
   const Clock::duration pause_;
@@ -42,4 +43,4 @@ class CatchUp {
   Clock::time_point last_bind_;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

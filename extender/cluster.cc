@@ -1,19 +1,19 @@
 #include "extender/cluster.h"
 
-namespace berth {
+namespace berth::extender {
 
 using Standing = Tenant::Standing;
 
-Applicant Cluster::ApplicantOf(const Pod& pod) {
+Applicant Cluster::ApplicantOf(const kube::Pod& pod) {
   const auto unbound = [this](const std::string& key) {
     const auto claim = volumes_.claims.find(key);
     return claim == volumes_.claims.end() || claim->second.volume.empty();
   };
   return {pod.ns, pod.name, pod.uid, Share(pod.demand),
-          pod.demand.NeedsSeats() && std::ranges::any_of(pod.claims, unbound)};
+          pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound)};
 }
 
-Tenant Cluster::TenantOf(const Pod& pod) {
+Tenant Cluster::TenantOf(const kube::Pod& pod) {
   return {.uid = pod.uid,
           .demand = Share(pod.demand),
           .proposal = pod.proposal ? std::make_shared<const Placement>(*pod.proposal) : nullptr,
@@ -55,7 +55,7 @@ void Cluster::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> c
   nodes_.erase(found);
 }
 
-void Cluster::PutNode(const NodeObject& object) {
+void Cluster::PutNode(const kube::NodeObject& object) {
   Edit(object.name, [&](CachedNode& node) { return node.SetNode(object); });
 }
 
@@ -63,7 +63,7 @@ void Cluster::RemoveNode(std::string_view name) {
   Edit(name, [](CachedNode& node) { return node.ClearNode(); });
 }
 
-void Cluster::PutReport(NodeBerth berth, std::optional<Clock::duration> age) {
+void Cluster::PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age) {
   const std::string name = berth.name;
   const Clock::time_point now = Clock::now();
   Edit(name, [&](CachedNode& node) {
@@ -98,8 +98,8 @@ void Cluster::Denominate(const std::string& uid) {
   if (const auto entry = nominations_.extract(uid)) RemoveTenant(entry.mapped().node, uid);
 }
 
-void Cluster::PutPod(const Pod& pod, std::optional<Clock::time_point> keep_until) {
-  if (pod.phase == Pod::Phase::kEnded) return RemovePod(pod);
+void Cluster::PutPod(const kube::Pod& pod, std::optional<Clock::time_point> keep_until) {
+  if (pod.phase == kube::Pod::Phase::kEnded) return RemovePod(pod);
   const Reservation* reservation = FindReservation(pod.uid);
   if (pod.node.empty() && reservation != nullptr) return;
   Nomination next{pod.node.empty() ? pod.nominated_node : pod.node};
@@ -127,7 +127,7 @@ void Cluster::ExpireNominations(Clock::time_point now) {
   }
 }
 
-void Cluster::RemovePod(const Pod& pod) {
+void Cluster::RemovePod(const kube::Pod& pod) {
   Release(pod.uid);
   Denominate(pod.uid);
   if (!pod.node.empty()) RemoveTenant(pod.node, pod.uid);
@@ -163,4 +163,4 @@ void Cluster::Release(const std::string& uid) {
   if (const auto entry = reservations_.extract(uid)) RemoveTenant(entry.mapped().node, entry.key());
 }
 
-}  // namespace berth
+}  // namespace berth::extender

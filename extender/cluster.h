@@ -9,9 +9,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "extender/cached_node.h"
-#include "kube/pod.h"
+#include "kube/objects/pod.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Room that is kept for a pod from its bind until the watch shows the pod bound or gone.
 struct Reservation {
@@ -37,8 +37,8 @@ class Cluster {
   const Policy& policy() const { return policy_; }  // Never changes, so any thread may read it.
   const Volumes& volumes() const { return volumes_; }
   SharedDemand Share(const Demand& demand) { return demands_.Share(demand); }
-  Applicant ApplicantOf(const Pod& pod);
-  Tenant TenantOf(const Pod& pod);
+  Applicant ApplicantOf(const kube::Pod& pod);
+  Tenant TenantOf(const kube::Pod& pod);
 
   // Valid until the next change. For a name that is not known, an empty node with the id kNoId.
   static constexpr std::uint32_t kNoId = UINT32_MAX;
@@ -46,18 +46,18 @@ class Cluster {
   void ForEachNode(absl::FunctionRef<void(const CachedNode&)> visit) const;
   std::size_t CountTenants() const;
 
-  void PutNode(const NodeObject& object);
+  void PutNode(const kube::NodeObject& object);
   void RemoveNode(std::string_view name);
-  void PutReport(NodeBerth berth, std::optional<Clock::duration> age);
+  void PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age);
   void RemoveReport(std::string_view name);
   void ExpireReports(Clock::time_point now);
   Volumes& EditVolumes();
 
   // The scheduler withdraws a nomination when the pod is refused and it finds no more victims. With
   // `keep_until`, a nomination that `pod` has lost lasts until then.
-  void PutPod(const Pod& pod, std::optional<Clock::time_point> keep_until = std::nullopt);
+  void PutPod(const kube::Pod& pod, std::optional<Clock::time_point> keep_until = std::nullopt);
   void ExpireNominations(Clock::time_point now);
-  void RemovePod(const Pod& pod);
+  void RemovePod(const kube::Pod& pod);
   // Bound and nominated pods that are not put between these two calls are removed.
   void BeginPodList() { ++listing_; }
   void EndPodList();
@@ -99,4 +99,4 @@ class Cluster {
   Changes changes_;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -1,6 +1,6 @@
 #include "extender/counters.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 MetricLabel Reasons() {
@@ -47,4 +47,4 @@ Counters::Counters(Metrics& metrics, State& state)
   metrics.AddGauges([&state] { return Gauges(state); });
 }
 
-}  // namespace berth
+}  // namespace berth::extender

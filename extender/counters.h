@@ -4,7 +4,7 @@
 #include "extender/state.h"
 #include "support/metrics.h"
 
-namespace berth {
+namespace berth::extender {
 
 struct Counters {
   // Also adds the gauges, which read `state` at each scrape.
@@ -17,4 +17,4 @@ struct Counters {
   Counter evictions;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 // How long after an offer its bind is worth waiting for. It usually takes a millisecond or two.
@@ -51,7 +51,7 @@ std::optional<Clock::time_point> YieldToOffers(const State& state, const Applica
 
 }  // namespace
 
-absl::StatusOr<Filtered> Filter(State& state, const Pod& pod,
+absl::StatusOr<Filtered> Filter(State& state, const kube::Pod& pod,
                                 std::span<const std::string_view> candidates) {
   const Clock::time_point deadline = Clock::now() + 2 * kBindPatience;
   std::unique_lock lock(state.mutex);
@@ -93,7 +93,7 @@ absl::StatusOr<Filtered> Filter(State& state, const Pod& pod,
   return filtered;
 }
 
-std::vector<int> Prioritize(State& state, const Pod& pod,
+std::vector<int> Prioritize(State& state, const kube::Pod& pod,
                             std::span<const std::string_view> candidates) {
   std::vector<Rating> ratings;
   ratings.reserve(candidates.size());
@@ -119,7 +119,7 @@ std::vector<int> Prioritize(State& state, const Pod& pod,
   return scores;
 }
 
-std::vector<Victims> Preempt(State& state, const Pod& pod, std::vector<Victims> proposals) {
+std::vector<Victims> Preempt(State& state, const kube::Pod& pod, std::vector<Victims> proposals) {
   const std::lock_guard lock(state.mutex);
   // Or a second set of victims would die for the same pod.
   if (state.waiting.VictimsRoomDue(pod.uid, Clock::now())) return {};
@@ -134,4 +134,4 @@ std::vector<Victims> Preempt(State& state, const Pod& pod, std::vector<Victims> 
   return proposals;
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -8,7 +8,7 @@
 
 #include "extender/state.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Nodes by their position among the candidates.
 struct Filtered {
@@ -17,11 +17,11 @@ struct Filtered {
 };
 
 // An error makes the scheduler try the pod again shortly.
-absl::StatusOr<Filtered> Filter(State& state, const Pod& pod,
+absl::StatusOr<Filtered> Filter(State& state, const kube::Pod& pod,
                                 std::span<const std::string_view> candidates);
 
 // A score from 0 to 10 for each candidate.
-std::vector<int> Prioritize(State& state, const Pod& pod,
+std::vector<int> Prioritize(State& state, const kube::Pod& pod,
                             std::span<const std::string_view> candidates);
 
 // The pods that the scheduler would evict from one node.
@@ -32,6 +32,6 @@ struct Victims {
 };
 
 // Those of `proposals` after which the pod would fit.
-std::vector<Victims> Preempt(State& state, const Pod& pod, std::vector<Victims> proposals);
+std::vector<Victims> Preempt(State& state, const kube::Pod& pod, std::vector<Victims> proposals);
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -5,9 +5,9 @@
 #include <memory>
 #include <unordered_set>
 
-#include "core/demand.h"
+#include "core/model/demand.h"
 
-namespace berth {
+namespace berth::extender {
 
 using SharedDemand = std::shared_ptr<const Demand>;
 
@@ -38,4 +38,4 @@ class DemandPool {
   std::size_t sweep_at_ = kSlack;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -1,13 +1,13 @@
 #include "extender/evictor.h"
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 #include "extender/catch_up.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
-std::string EncodeEviction(const Pod& pod) {
+std::string EncodeEviction(const kube::Pod& pod) {
   JsonWriter json;
   json.BeginObject().Field("apiVersion", "policy/v1").Field("kind", "Eviction");
   json.Key("metadata").BeginObject().Field("name", pod.name).EndObject();
@@ -38,7 +38,8 @@ void Evictor::Step() {
       if (node.report() == nullptr || node.stale()) return;
       for (const Overrun& overrun : node.report()->overruns) {
         const Tenant* tenant = node.FindTenant(overrun.uid);
-        if (tenant != nullptr && !tenant->deleting && !tenant->demand->disk_slots.empty() &&
+        if (tenant != nullptr && !tenant->deleting &&
+            !tenant->demand->slots[Scope::kDisk].empty() &&
             tried_.emplace(overrun.uid, now).second) {
           due.emplace_back(node.name(), overrun);
         }
@@ -54,20 +55,21 @@ void Evictor::Step() {
 
 absl::Status Evictor::Evict(const std::string& node, const Overrun& overrun) {
   // The cache keeps no names.
-  BERTH_ASSIGN_OR_RETURN(const std::vector<Pod> pods,
+  BERTH_ASSIGN_OR_RETURN(const std::vector<kube::Pod> pods,
                          ListPodsOn(api_, node, /*fresh=*/false, std::chrono::seconds(10)));
-  for (const Pod& pod : pods) {
+  for (const kube::Pod& pod : pods) {
     if (pod.uid != overrun.uid || pod.deleting) continue;
-    BERTH_RETURN_IF_ERROR(api_.Call({.method = "POST",
-                                     .path = ObjectPath(pod.ns, "pods", pod.name) + "/eviction",
-                                     .body = EncodeEviction(pod)})
-                              .status());
+    BERTH_RETURN_IF_ERROR(
+        api_.Call({.method = "POST",
+                   .path = kube::ObjectPath(pod.ns, "pods", pod.name) + "/eviction",
+                   .body = EncodeEviction(pod)})
+            .status());
     counters_.evictions("");
-    events_.Record({.subject = Event::OnPod(pod.ns, pod.name, pod.uid),
+    events_.Record({.subject = kube::Event::OnPod(pod.ns, pod.name, pod.uid),
                     .reason = "ScratchEvicted",
                     .message = Explain(overrun)});
   }
   return absl::OkStatus();
 }
 
-}  // namespace berth
+}  // namespace berth::extender

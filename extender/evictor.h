@@ -8,13 +8,13 @@
 #include "extender/counters.h"
 #include "kube/api/events.h"
 
-namespace berth {
+namespace berth::extender {
 
 // For one thread.
 class Evictor {
  public:
   // A pod whose eviction failed, as by a disruption budget, is tried again after `retry`.
-  Evictor(Api& api, State& state, EventRecorder& events, const Counters& counters,
+  Evictor(kube::Api& api, State& state, kube::EventRecorder& events, const Counters& counters,
           Clock::duration retry)
       : api_(api), state_(state), events_(events), counters_(counters), retry_(retry) {}
 
@@ -23,12 +23,12 @@ class Evictor {
  private:
   absl::Status Evict(const std::string& node, const Overrun& overrun);
 
-  Api& api_;
+  kube::Api& api_;
   State& state_;
-  EventRecorder& events_;
+  kube::EventRecorder& events_;
   const Counters& counters_;
   const Clock::duration retry_;
   std::map<std::string, Clock::time_point> tried_;  // By UID.
 };
 
-}  // namespace berth
+}  // namespace berth::extender

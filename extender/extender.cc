@@ -6,9 +6,9 @@
 #include "support/periodic.h"
 #include "support/status_server.h"
 
-namespace berth {
+namespace berth::extender {
 
-Extender::Extender(Api& api, const Config& config, const ExtenderTiming& timing)
+Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing)
     : state_(config),
       counters_(metrics_, state_),
       events_(api, "berth-extender"),
@@ -46,7 +46,7 @@ HttpReply Extender::Handle(const HttpRequest& request) {
     return {absl::IsUnavailable(body.status()) ? 503 : 400, EncodeOutcome(body.status()),
             "application/json"};
   }
-  return AnswerProbe(request, [this] { return Ready(); })
+  return AnswerProbe(request, {[this] { return Ready(); }})
       .value_or(HttpReply{.code = 404, .body = "try /filter, /prioritize, /bind or /preempt\n"});
 }
 
@@ -106,4 +106,4 @@ absl::StatusOr<HttpOptions> VerbServerOptions(std::string_view listen, const Tls
                      .idle_timeout = std::chrono::minutes(2)};
 }
 
-}  // namespace berth
+}  // namespace berth::extender

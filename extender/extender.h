@@ -8,10 +8,10 @@
 #include "extender/waker.h"
 #include "support/http_server.h"
 
-namespace berth {
+namespace berth::extender {
 
 struct ExtenderTiming {
-  WatchOptions watch = {.max_backoff = std::chrono::seconds(2)};
+  kube::WatchOptions watch = {.max_backoff = std::chrono::seconds(2)};
   BindTiming bind;
   std::chrono::milliseconds wake_interval = std::chrono::milliseconds(250);
   std::chrono::milliseconds chore_interval = std::chrono::seconds(1);
@@ -21,7 +21,7 @@ struct ExtenderTiming {
 // Thread-safe. Starts watching at once.
 class Extender {
  public:
-  Extender(Api& api, const Config& config, const ExtenderTiming& timing = {});
+  Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing = {});
 
   // The four verbs and the two probes. Until Ready(), no verb approves anything.
   HttpReply Handle(const HttpRequest& request);
@@ -40,7 +40,7 @@ class Extender {
   State state_;
   Metrics metrics_;
   const Counters counters_;
-  EventRecorder events_;
+  kube::EventRecorder events_;
   Watches watches_;
   Binder binder_;
   Waker waker_;
@@ -53,4 +53,4 @@ class Extender {
 // reaches the port can bind pods.
 absl::StatusOr<HttpOptions> VerbServerOptions(std::string_view listen, const TlsFiles& tls);
 
-}  // namespace berth
+}  // namespace berth::extender

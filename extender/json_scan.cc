@@ -6,9 +6,9 @@
 
 #include <array>
 
-#include "kube/json.h"
+#include "support/json.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using Kind = ScannedValue::Kind;
@@ -79,4 +79,4 @@ absl::Status ScanJson(const std::string& json,
                              result ? "a NUL character" : GetParseError_En(result.Code())));
 }
 
-}  // namespace berth
+}  // namespace berth::extender

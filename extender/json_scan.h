@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/status.h"
 
-namespace berth {
+namespace berth::extender {
 
 struct ScannedValue {
   enum class Kind { kNull, kString, kObject, kArray, kOther };
@@ -26,4 +26,4 @@ inline constexpr std::size_t kScanDepth = 3;
 absl::Status ScanJson(const std::string& json,
                       absl::FunctionRef<absl::Status(const ScannedValue&)> visit);
 
-}  // namespace berth
+}  // namespace berth::extender

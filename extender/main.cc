@@ -1,13 +1,13 @@
 #include <CLI/CLI.hpp>
 
 #include "extender/extender.h"
-#include "kube/config_file.h"
+#include "kube/config/config_file.h"
 #include "support/daemon.h"
 #include "support/log.h"
 #include "support/status_server.h"
 #include "support/version.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 constexpr int kBadUsage = 2;
@@ -26,9 +26,9 @@ struct Flags {
 };
 
 absl::Status Run(const Flags& flags) {
-  BERTH_ASSIGN_OR_RETURN(const Config config, LoadConfig(flags.daemon.config));
+  BERTH_ASSIGN_OR_RETURN(const Config config, kube::LoadConfig(flags.daemon.config));
   BERTH_ASSIGN_OR_RETURN(const HttpOptions options, VerbServerOptions(flags.listen, flags.tls));
-  BERTH_ASSIGN_OR_RETURN(const auto api, ConnectToCluster(flags.daemon.kubeconfig));
+  BERTH_ASSIGN_OR_RETURN(const auto api, kube::ConnectToCluster(flags.daemon.kubeconfig));
 
   Extender extender(*api, config);
   BERTH_ASSIGN_OR_RETURN(const auto verbs, HttpServer::Start(options, [&](const auto& request) {
@@ -36,7 +36,7 @@ absl::Status Run(const Flags& flags) {
                          }));
   BERTH_ASSIGN_OR_RETURN(const auto status,
                          StartStatusServer(flags.daemon.status_listen, extender.metrics(),
-                                           [&] { return extender.Ready(); }));
+                                           {[&] { return extender.Ready(); }}));
   LogInfo("berth-extender {}: verbs on port {}, status on port {}, strategy {}, shortlist {}",
           Version(), verbs->port(), status->port(),
           config.policy.strategy == Strategy::kPack ? "pack" : "spread", config.policy.shortlist);
@@ -45,15 +45,15 @@ absl::Status Run(const Flags& flags) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::extender
 
 // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only for a flag declared twice.
 int main(int argc, char** argv) {
-  berth::Flags flags;
+  berth::extender::Flags flags;
   CLI::App app("Berth's scheduler extender: places pods by NUMA node, disk and outside load.",
                "berth-extender");
   app.set_version_flag("--version", std::string("berth-extender ") + berth::Version());
-  app.footer(berth::kExamples);
+  app.footer(berth::extender::kExamples);
   berth::AddDaemonFlags(app, flags.daemon);
   app.add_option("--listen", flags.listen, "HOST:PORT for the verbs; loopback, unless mutual TLS")
       ->capture_default_str();
@@ -64,12 +64,12 @@ int main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : berth::kBadUsage;
+    return app.exit(error) == 0 ? 0 : berth::extender::kBadUsage;
   }
 
-  if (!berth::StartDaemon(flags.daemon)) return berth::kBadUsage;
-  const absl::Status status = berth::Run(flags);
+  if (!berth::StartDaemon(flags.daemon)) return berth::extender::kBadUsage;
+  const absl::Status status = berth::extender::Run(flags);
   if (status.ok()) return 0;
   berth::LogError("{}", berth::Message(status));
-  return berth::kBadUsage;
+  return berth::extender::kBadUsage;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 constexpr std::size_t kMaxOffers = 512;
@@ -64,4 +64,4 @@ std::optional<Clock::time_point> Offers::Contest(const Cluster& cluster, const C
   return latest;
 }
 
-}  // namespace berth
+}  // namespace berth::extender

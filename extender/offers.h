@@ -11,7 +11,7 @@
 
 #include "extender/shortlist.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Not thread-safe.
 class Offers {
@@ -39,4 +39,4 @@ class Offers {
   std::deque<Offer> offers_;  // Newest first.
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 constexpr std::size_t kFewRefusals = 50;
@@ -66,4 +66,4 @@ std::string EncodeOutcome(const absl::Status& status) {
   return JsonWriter().BeginObject().Field("Error", Message(status)).EndObject().Take();
 }
 
-}  // namespace berth
+}  // namespace berth::extender

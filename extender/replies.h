@@ -6,7 +6,7 @@
 
 #include "extender/requests.h"
 
-namespace berth {
+namespace berth::extender {
 
 // In the request's own form. The scheduler shows refusals only when no node passes, so when one
 // does, they are left out unless they are few.
@@ -16,4 +16,4 @@ std::string EncodeVictims(std::span<const Victims> proposals);
 // The reply to bind, and to a filter that failed. For OK, the error is empty.
 std::string EncodeOutcome(const absl::Status& status);
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -5,7 +5,7 @@
 
 #include "extender/json_scan.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using Kind = ScannedValue::Kind;
@@ -58,14 +58,14 @@ absl::StatusOr<JsonDocument> ParseObject(const ScannedValue& value, std::string_
 }
 
 // Reads the envelope's Pod, and shows `visit` what lies under its other keys.
-absl::Status ScanPodRequest(const std::string& body, Pod& pod,
+absl::Status ScanPodRequest(const std::string& body, kube::Pod& pod,
                             absl::FunctionRef<absl::Status(const ScannedValue&)> visit) {
   bool has_pod = false;
   BERTH_RETURN_IF_ERROR(ScanJson(body, [&](const ScannedValue& value) -> absl::Status {
     if (value.path.empty()) return Expect(value, Kind::kObject, "the request");
     if (value.path.size() > 1 || !Is(value.path[0], "Pod")) return visit(value);
     BERTH_ASSIGN_OR_RETURN(const JsonDocument object, ParseObject(value, "Pod"));
-    pod = DecodePod(object.root());
+    pod = kube::DecodePod(object.root());
     has_pod = true;
     return absl::OkStatus();
   }));
@@ -184,4 +184,4 @@ absl::StatusOr<PreemptRequest> DecodePreemptRequest(const std::string& body) {
   return request;
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -9,7 +9,7 @@
 
 #include "extender/decisions.h"
 
-namespace berth {
+namespace berth::extender {
 
 // 5,000 whole Node objects come to about 100 MiB, and their names to about 200 KiB.
 inline constexpr std::size_t kMaxRequestBytes = 128 << 20;
@@ -19,7 +19,7 @@ inline constexpr std::size_t kMaxCandidates = 100'000;
 
 // Of filter and prioritize.
 struct NodesRequest {
-  Pod pod;
+  kube::Pod pod;
   std::vector<std::string_view> names;
   // In the form with whole Node objects: the text of each, which lies in the request's body.
   std::optional<std::vector<std::string_view>> objects;
@@ -34,7 +34,7 @@ struct BindRequest {
 };
 
 struct PreemptRequest {
-  Pod pod;
+  kube::Pod pod;
   std::vector<Victims> proposals;
 };
 
@@ -43,4 +43,4 @@ absl::StatusOr<NodesRequest> DecodeNodesRequest(const std::string& body);
 absl::StatusOr<BindRequest> DecodeBindRequest(const std::string& body);
 absl::StatusOr<PreemptRequest> DecodePreemptRequest(const std::string& body);
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using Passed = Selection::Passed;
@@ -82,4 +82,4 @@ Selection Shortlist::Select(const Cluster& cluster, const Applicant& pod,
   return selection;
 }
 
-}  // namespace berth
+}  // namespace berth::extender

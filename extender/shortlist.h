@@ -9,7 +9,7 @@
 
 #include "extender/cluster.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Nodes by their position among the candidates.
 struct Selection {
@@ -46,4 +46,4 @@ class Shortlist {
   std::size_t cursor_ = 0;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

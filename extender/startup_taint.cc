@@ -2,7 +2,7 @@
 
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 // The test fails the patch if the list of taints has changed meanwhile.
@@ -10,14 +10,14 @@ std::string RemovalPatch(int position) {
   const std::string path = fmt::format("/spec/taints/{}", position);
   JsonWriter json;
   json.BeginArray().BeginObject().Field("op", "test").Field("path", path + "/key");
-  json.Field("value", kStartupTaint).EndObject();
+  json.Field("value", kube::kStartupTaint).EndObject();
   json.BeginObject().Field("op", "remove").Field("path", path).EndObject();
   return json.EndArray().Take();
 }
 
 }  // namespace
 
-void RemoveStartupTaints(Api& api, State& state) {
+void RemoveStartupTaints(kube::Api& api, State& state) {
   std::vector<std::pair<std::string, int>> tainted;
   {
     const std::lock_guard lock(state.mutex);
@@ -28,16 +28,16 @@ void RemoveStartupTaints(Api& api, State& state) {
   }
   for (const auto& [name, position] : tainted) {
     const absl::Status status = api.Call({.method = "PATCH",
-                                          .path = NodePath(name),
+                                          .path = kube::NodePath(name),
                                           .body = RemovalPatch(position),
-                                          .content_type = kJsonPatch})
+                                          .content_type = kube::kJsonPatch})
                                     .status();
     if (status.ok()) {
-      LogInfo("{} has reported; removed its taint {}", name, kStartupTaint);
+      LogInfo("{} has reported; removed its taint {}", name, kube::kStartupTaint);
     } else if (!absl::IsInvalidArgument(status)) {  // That is the test, as after another replica.
-      return LogWarn("cannot remove the taint {}: {}", kStartupTaint, Message(status));
+      return LogWarn("cannot remove the taint {}: {}", kube::kStartupTaint, Message(status));
     }
   }
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -4,9 +4,9 @@
 #include "extender/state.h"
 #include "kube/api/api.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Takes the taint off each node that has it and a fresh report. Call it now and then.
-void RemoveStartupTaints(Api& api, State& state);
+void RemoveStartupTaints(kube::Api& api, State& state);
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -9,7 +9,7 @@
 #include "extender/shortlist.h"
 #include "extender/waiting_pods.h"
 
-namespace berth {
+namespace berth::extender {
 
 // One lock guards all of it, so checking room and reserving it are one step. Nobody holds the lock
 // across the network, or while parsing.
@@ -24,4 +24,4 @@ struct State {
   WaitingPods waiting;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 // The scheduler tries every waiting pod again after five minutes.
@@ -75,4 +75,4 @@ bool WaitingPods::AnyHasClaims() const {
                      [](const auto& entry) { return !entry.second.pod.demand->claims.empty(); });
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -10,7 +10,7 @@
 
 #include "extender/cluster.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Not thread-safe.
 class WaitingPods {
@@ -48,4 +48,4 @@ class WaitingPods {
   std::map<std::string, Waiter> pods_;  // By UID.
 };
 
-}  // namespace berth
+}  // namespace berth::extender

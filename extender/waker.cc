@@ -2,7 +2,7 @@
 
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 std::string WakePatch() {
@@ -41,9 +41,9 @@ void Waker::Step() {
   while (!owed_.empty()) {
     const std::string& name = *owed_.begin();
     const absl::Status status = api_.Call({.method = "PATCH",
-                                           .path = NodePath(name),
+                                           .path = kube::NodePath(name),
                                            .body = WakePatch(),
-                                           .content_type = kMergePatch,
+                                           .content_type = kube::kMergePatch,
                                            .timeout = std::chrono::seconds(3)})
                                     .status();
     if (status.ok()) {
@@ -58,4 +58,4 @@ void Waker::Step() {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::extender

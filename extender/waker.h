@@ -8,14 +8,14 @@
 #include "extender/counters.h"
 #include "kube/api/api.h"
 
-namespace berth {
+namespace berth::extender {
 
 inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 
 // For one thread.
 class Waker {
  public:
-  Waker(Api& api, State& state, const Counters& counters)
+  Waker(kube::Api& api, State& state, const Counters& counters)
       : api_(api), state_(state), counters_(counters) {}
 
   // Looks at what has changed since the last step.
@@ -24,11 +24,11 @@ class Waker {
  private:
   std::set<std::string> ChangedNodes();
 
-  Api& api_;
+  kube::Api& api_;
   State& state_;
   const Counters& counters_;
   std::set<std::string> owed_;  // Nodes to touch. One stays here until that succeeds.
   bool failing_ = false;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

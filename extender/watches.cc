@@ -1,12 +1,13 @@
 #include "extender/watches.h"
 
-#include "kube/volume_objects.h"
+#include "kube/objects/volume_objects.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
-WatchOptions At(WatchOptions options, std::string_view path, std::string selector = "") {
+kube::WatchOptions At(kube::WatchOptions options, std::string_view path,
+                      std::string selector = "") {
   options.path = path;
   options.field_selector = std::move(selector);
   return options;
@@ -14,8 +15,8 @@ WatchOptions At(WatchOptions options, std::string_view path, std::string selecto
 
 // Handlers for objects that are kept by "name" or "namespace/name". What a new list lacks is
 // removed.
-WatchHandlers ByKey(std::function<void(const std::string&, Json)> put,
-                    const std::function<void(const std::string&)>& remove) {
+kube::WatchHandlers ByKey(std::function<void(const std::string&, Json)> put,
+                          const std::function<void(const std::string&)>& remove) {
   const auto key_of = [](Json object) {
     const std::string ns = object["metadata"]["namespace"].String();
     return (ns.empty() ? "" : ns + "/") + object["metadata"]["name"].String();
@@ -52,32 +53,32 @@ bool IsUnschedulable(Json pod) {
 
 }  // namespace
 
-Watches::Watches(Api& api, State& state, const WatchOptions& base)
+Watches::Watches(kube::Api& api, State& state, const kube::WatchOptions& base)
     : state_(state),
       nodes_(api, At(base, "/api/v1/nodes"), NodeHandlers()),
-      reports_(api, At(base, kNodeBerthsPath), ReportHandlers()),
-      pods_(api, At(base, "/api/v1/pods", kLivePods), PodHandlers()),
+      reports_(api, At(base, kube::kNodeBerthsPath), ReportHandlers()),
+      pods_(api, At(base, "/api/v1/pods", kube::kLivePods), PodHandlers()),
       volumes_(api, At(base, "/api/v1/persistentvolumes"), VolumeHandlers()),
       claims_(api, At(base, "/api/v1/persistentvolumeclaims"), ClaimHandlers()) {}
 
 absl::Status Watches::Listed() const {
-  for (const ListWatch* watch : {&nodes_, &reports_, &pods_, &volumes_, &claims_}) {
+  for (const kube::ListWatch* watch : {&nodes_, &reports_, &pods_, &volumes_, &claims_}) {
     if (!watch->listed()) return absl::UnavailableError("Berth has not yet read " + watch->path());
   }
   return absl::OkStatus();
 }
 
 absl::Status Watches::InSync() const {
-  for (const ListWatch* watch : {&nodes_, &reports_, &pods_}) {
+  for (const kube::ListWatch* watch : {&nodes_, &reports_, &pods_}) {
     if (!watch->in_sync()) return absl::UnavailableError("Berth cannot watch " + watch->path());
   }
   return absl::OkStatus();
 }
 
-WatchHandlers Watches::NodeHandlers() {
+kube::WatchHandlers Watches::NodeHandlers() {
   return ByKey(
       [this](const std::string& name, Json object) {
-        const absl::StatusOr<NodeObject> node = DecodeNode(object);
+        const absl::StatusOr<kube::NodeObject> node = kube::DecodeNode(object);
         if (!node.ok()) return LogWarn("ignoring Node {}: {}", name, Message(node.status()));
         const std::lock_guard lock(state_.mutex);
         state_.cluster.PutNode(*node);
@@ -88,20 +89,20 @@ WatchHandlers Watches::NodeHandlers() {
       });
 }
 
-WatchHandlers Watches::ReportHandlers() {
+kube::WatchHandlers Watches::ReportHandlers() {
   const auto remove = [this](const std::string& name) {
     const std::lock_guard lock(state_.mutex);
     state_.cluster.RemoveReport(name);
   };
   const auto put = [this, remove](const std::string& name, Json object) {
-    absl::StatusOr<NodeBerth> berth = DecodeNodeBerth(object);
+    absl::StatusOr<kube::NodeBerth> berth = kube::DecodeNodeBerth(object);
     if (!berth.ok()) {
       LogWarn("ignoring NodeBerth {}: {}", name, Message(berth.status()));
       return remove(name);
     }
     // Both times are the API server's. The node's own clock counts only where nothing else tells:
     // for a report that comes in a list and has lost its managed fields.
-    std::optional<WallTime> written = berth->written_at;
+    std::optional<kube::WallTime> written = berth->written_at;
     if (!written && !reports_.in_sync()) written = berth->observed_at;
     std::optional<Clock::duration> age;
     if (written) age = reports_.ServerTime() - std::min(*written, reports_.ServerTime());
@@ -111,7 +112,7 @@ WatchHandlers Watches::ReportHandlers() {
   return ByKey(put, remove);
 }
 
-WatchHandlers Watches::PodHandlers() {
+kube::WatchHandlers Watches::PodHandlers() {
   return {.begin_list =
               [this] {
                 const std::lock_guard lock(state_.mutex);
@@ -119,7 +120,7 @@ WatchHandlers Watches::PodHandlers() {
               },
           .put =
               [this](Json object) {
-                const Pod pod = DecodePod(object);
+                const kube::Pod pod = kube::DecodePod(object);
                 const std::lock_guard lock(state_.mutex);
                 state_.cluster.PutPod(pod, state_.waiting.VictimsRoomDue(pod.uid, Clock::now()));
                 if (!pod.node.empty()) {
@@ -130,7 +131,7 @@ WatchHandlers Watches::PodHandlers() {
               },
           .remove =
               [this](Json object) {
-                const Pod pod = DecodePod(object);
+                const kube::Pod pod = kube::DecodePod(object);
                 const std::lock_guard lock(state_.mutex);
                 state_.cluster.RemovePod(pod);
                 state_.waiting.Remove(pod.uid);
@@ -144,10 +145,10 @@ WatchHandlers Watches::PodHandlers() {
               }};
 }
 
-WatchHandlers Watches::VolumeHandlers() {
+kube::WatchHandlers Watches::VolumeHandlers() {
   return ByKey(
       [this](const std::string& name, Json object) {
-        std::optional<LocalVolume> local = DecodeLocalVolume(object);
+        std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object);
         const std::lock_guard lock(state_.mutex);
         if (local) state_.cluster.EditVolumes().volumes[name] = std::move(local->volume);
       },
@@ -157,10 +158,10 @@ WatchHandlers Watches::VolumeHandlers() {
       });
 }
 
-WatchHandlers Watches::ClaimHandlers() {
+kube::WatchHandlers Watches::ClaimHandlers() {
   return ByKey(
       [this](const std::string& key, Json object) {
-        Claim claim = DecodeClaim(object);
+        Claim claim = kube::DecodeClaim(object);
         const std::lock_guard lock(state_.mutex);
         state_.cluster.EditVolumes().claims[key] = std::move(claim);
       },
@@ -170,4 +171,4 @@ WatchHandlers Watches::ClaimHandlers() {
       });
 }
 
-}  // namespace berth
+}  // namespace berth::extender

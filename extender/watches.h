@@ -8,34 +8,34 @@
 #include "extender/state.h"
 #include "kube/api/list_watch.h"
 
-namespace berth {
+namespace berth::extender {
 
 // Thread-safe. An object that cannot be read is logged, and costs only its own node.
 class Watches {
  public:
   // `base` gives the timing of every watch.
-  Watches(Api& api, State& state, const WatchOptions& base);
+  Watches(kube::Api& api, State& state, const kube::WatchOptions& base);
 
   // OK once everything has been listed. It stays so.
   absl::Status Listed() const;
   // OK while everything that a bind relies on is being watched.
   absl::Status InSync() const;
 
-  ListWatch& pods() { return pods_; }
+  kube::ListWatch& pods() { return pods_; }
 
  private:
-  WatchHandlers NodeHandlers();
-  WatchHandlers ReportHandlers();
-  WatchHandlers PodHandlers();
-  WatchHandlers VolumeHandlers();
-  WatchHandlers ClaimHandlers();
+  kube::WatchHandlers NodeHandlers();
+  kube::WatchHandlers ReportHandlers();
+  kube::WatchHandlers PodHandlers();
+  kube::WatchHandlers VolumeHandlers();
+  kube::WatchHandlers ClaimHandlers();
 
   State& state_;
-  ListWatch nodes_;
-  ListWatch reports_;
-  ListWatch pods_;
-  ListWatch volumes_;
-  ListWatch claims_;
+  kube::ListWatch nodes_;
+  kube::ListWatch reports_;
+  kube::ListWatch pods_;
+  kube::ListWatch volumes_;
+  kube::ListWatch claims_;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

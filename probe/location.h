@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/id_set.h"
+#include "core/units/id_set.h"
 
 namespace berth {
 

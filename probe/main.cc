@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 #include "probe/bandwidth.h"
 #include "probe/location.h"
 #include "support/version.h"

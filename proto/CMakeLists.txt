@@ -1,10 +1,10 @@
 find_package(Protobuf REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
-# The kubelet's sockets are local and have no TLS; this build of gRPC is half the size.
-pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++_unsecure)
+# Not through pkg-config, which takes most of a minute to expand gRPC's static dependencies.
+find_package(gRPC CONFIG REQUIRED)
 
 add_library(berth_proto STATIC)
-set_target_properties(berth_proto PROPERTIES UNITY_BUILD OFF)
+set_target_properties(berth_proto PROPERTIES UNITY_BUILD ON)
 foreach(name device_plugin pod_resources)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_custom_command(
@@ -20,4 +20,5 @@ add_dependencies(berth_proto berth_proto_sources)
 target_sources(berth_proto PRIVATE ${generated})
 target_include_directories(berth_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_compile_definitions(berth_proto PUBLIC GRPC_USE_PROTO_LITE)
-target_link_libraries(berth_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf-lite)
+# The kubelet's sockets are local and have no TLS; this build of gRPC is half the size.
+target_link_libraries(berth_proto PUBLIC gRPC::grpc++_unsecure protobuf::libprotobuf-lite)

@@ -11,15 +11,19 @@
 
 namespace berth {
 
-// OK, or why the program is not ready. Called from the server's threads.
-using Readiness = std::function<absl::Status()>;
+// The checks behind /readyz and /healthz. Each returns OK, or what is wrong. They are called from
+// the server's threads.
+struct Probes {
+  std::function<absl::Status()> ready;
+  std::function<absl::Status()> alive = absl::OkStatus;
+};
 
 // The reply to /healthz or /readyz; none for any other path.
-std::optional<HttpReply> AnswerProbe(const HttpRequest& request, const Readiness& ready);
+std::optional<HttpReply> AnswerProbe(const HttpRequest& request, const Probes& probes);
 
 // Serves /healthz, /readyz and /metrics on `listen` (HOST:PORT) until the result is destroyed.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartStatusServer(const std::string& listen,
                                                               const Metrics& metrics,
-                                                              Readiness ready);
+                                                              Probes probes);
 
 }  // namespace berth

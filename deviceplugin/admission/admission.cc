@@ -10,7 +10,7 @@
 #include "support/deadline.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using std::chrono::milliseconds;
@@ -28,18 +28,18 @@ auto Retry(milliseconds patience, Attempt attempt) {
   }
 }
 
-Ledger LedgerWithout(const Snapshot& snapshot, const Pod& pod, bool only_promised) {
+Ledger LedgerWithout(const Snapshot& snapshot, const kube::Pod& pod, bool only_promised) {
   std::vector<PodPtr> others = snapshot.LivePods();
   std::erase_if(others, [&](const PodPtr& other) {
     return other->kubelet_uid == pod.kubelet_uid ||
-           (only_promised && other->demand.NeedsSeats() && !other->proposal && !other->admitted &&
-            snapshot.AssignmentOf(*other) == nullptr);
+           (only_promised && other->demand.NeedsPlacement() && !other->proposal &&
+            !other->admitted && snapshot.AssignmentOf(*other) == nullptr);
   });
   return BuildLedger(snapshot, others);
 }
 
 // The pod's proposal, if requests still allow it. Pods that came with none wait their turn.
-std::optional<Placement> Followed(const Snapshot& snapshot, const Pod& pod) {
+std::optional<Placement> Followed(const Snapshot& snapshot, const kube::Pod& pod) {
   if (!pod.proposal) return std::nullopt;
   const Ledger ledger = LedgerWithout(snapshot, pod, true);
   if (!Allows(ledger.node, pod.demand, *pod.proposal)) return std::nullopt;
@@ -157,9 +157,9 @@ void Admission::Assign(const PodPtr& pod) {
       observers_.Tell(
           *pod, "Overbooked",
           "no NUMA node or disk had room for the pod; it was put where least is lacking: " +
-              EncodePlacement(*placement));
+              kube::EncodePlacement(*placement));
     }
-    if (!demand.numa_slots.empty() && placement->numa_nodes.empty()) {
+    if (!demand.slots[Scope::kNuma].empty() && placement->numa_nodes.empty()) {
       const std::string& refusal = ledger.node.report().numa_refusal;
       observers_.Tell(
           *pod, "RunsUnpinned",
@@ -175,7 +175,7 @@ void Admission::Assign(const PodPtr& pod) {
                     "on from the entry point",
                     Quoted(pod->colliding_mount)));
   }
-  LogDebug("pod {} is assigned {}", pod->Key(), EncodePlacement(*placement));
+  LogDebug("pod {} is assigned {}", pod->Key(), kube::EncodePlacement(*placement));
   state_.With([&](Snapshot& now) {
     now.assignments.try_emplace(pod->kubelet_uid, Assignment{.placement = *placement, .pod = pod});
   });
@@ -248,7 +248,7 @@ Grant Admission::GrantDisks(const Outlook& outlook, const PodPtr& pod, const Pla
     if (slot == ids.end()) continue;
     const absl::StatusOr<std::string> folder = MakeFolder(outlook, pod, *slot);
     if (folder.ok()) {
-      paths.push_back(fmt::format("{}{}", kScratchMountPrefix, paths.size()));
+      paths.push_back(fmt::format("{}{}", kube::kScratchMountPrefix, paths.size()));
       grant.mounts.emplace_back(paths.back(), *folder);
       continue;
     }
@@ -294,4 +294,4 @@ absl::Status Admission::PreStart(Resource kind, const SlotIds& ids) {
   return kind == kNuma ? Within("Berth cannot pin the pod", outcome) : absl::OkStatus();
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -4,7 +4,7 @@
 #include "deviceplugin/admission/identify.h"
 #include "deviceplugin/enforcer.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // What one container gets for one resource.
 struct Grant {
@@ -58,4 +58,4 @@ class Admission {
   std::map<std::string, std::string> anonymous_folders_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

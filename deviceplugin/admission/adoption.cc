@@ -2,11 +2,11 @@
 
 #include "deviceplugin/ledger.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
-bool AsksForSlots(const Pod& pod) {
-  return pod.phase != Pod::Phase::kEnded &&
+bool AsksForSlots(const kube::Pod& pod) {
+  return pod.phase != kube::Pod::Phase::kEnded &&
          (pod.demand.requests[kNuma] > 0 || pod.demand.requests[kDisk] > 0);
 }
 
@@ -14,7 +14,7 @@ bool AsksForSlots(const Pod& pod) {
 
 bool HasUnassignedPods(const Snapshot& snapshot) {
   return std::any_of(snapshot.pods.begin(), snapshot.pods.end(), [&](const auto& entry) {
-    const Pod& pod = *entry.second;
+    const kube::Pod& pod = *entry.second;
     return pod.admitted && AsksForSlots(pod) && snapshot.AssignmentOf(pod) == nullptr;
   });
 }
@@ -43,4 +43,4 @@ void Adopt(const std::vector<ListedPod>& listing, Snapshot& snapshot) {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 #include "deviceplugin/kubelet/kubelet.h"
 #include "deviceplugin/node_state.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Whether some running pod asks for slots and has no assignment.
 bool HasUnassignedPods(const Snapshot& snapshot);
@@ -14,4 +14,4 @@ bool HasUnassignedPods(const Snapshot& snapshot);
 // just come.
 void Adopt(const std::vector<ListedPod>& listing, Snapshot& snapshot);
 
-}  // namespace berth
+}  // namespace berth::plugin

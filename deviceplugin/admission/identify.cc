@@ -6,11 +6,11 @@
 
 #include "support/log.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
-bool Lacks(const Pod& pod, const ListedPod& listed, const Snapshot& snapshot, Resource kind) {
-  if (pod.phase == Pod::Phase::kEnded || pod.demand.requests[kind] == 0) return false;
+bool Lacks(const kube::Pod& pod, const ListedPod& listed, const Snapshot& snapshot, Resource kind) {
+  if (pod.phase == kube::Pod::Phase::kEnded || pod.demand.requests[kind] == 0) return false;
   for (const ListedPod::Container& container : listed.containers) {
     for (const Container& asking : pod.device_containers) {
       if (asking.name == container.name && asking.requests[kind] > 0 &&
@@ -27,7 +27,7 @@ bool Lacks(const Pod& pod, const ListedPod& listed, const Snapshot& snapshot, Re
 }
 
 // The kubelet keeps ids by UID, so they tell a pod from its namesakes until they are given again.
-bool HoldsItsIds(const Pod& pod, const ListedPod& listed, const Snapshot& snapshot) {
+bool HoldsItsIds(const kube::Pod& pod, const ListedPod& listed, const Snapshot& snapshot) {
   const Assignment* assignment = snapshot.AssignmentOf(pod);
   const auto holds = [&](Resource kind) {
     return !assignment->slots(kind).empty() && assignment->slots(kind) == listed.Slots(kind);
@@ -93,4 +93,4 @@ absl::StatusOr<PodPtr> Identifier::Identify(const Snapshot& snapshot, Resource k
   return candidates[0];
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

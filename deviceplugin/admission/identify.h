@@ -4,7 +4,7 @@
 #include "deviceplugin/cluster.h"
 #include "deviceplugin/kubelet/kubelet.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // The kubelet admits one pod at a time and lists it meanwhile, so that pod is the one that asks for
 // a resource and lacks its ids. Pods that were rejected look the same on kubelets before 1.34,
@@ -26,4 +26,4 @@ class Identifier {
   std::string last_;                                   // The UID that the last attempt found.
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -11,12 +11,12 @@
 #include <thread>
 #include <vector>
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/host/file_system.h"
-#include "kube/json.h"
 #include "support/files.h"
+#include "support/json.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -134,4 +134,4 @@ absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
       FormatFactor({Rounded(bandwidth)}), Rounded(iops));
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -6,7 +6,7 @@
 
 #include "core/status.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct CalibrateOptions {
   std::string path;
@@ -20,4 +20,4 @@ struct CalibrateOptions {
 absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
                                       const std::function<void(const std::string&)>& progress);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -6,16 +6,16 @@
 #include <filesystem>
 #include <thread>
 
-#include "core/quantity.h"
 #include "core/text.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/report/describe.h"
 #include "deviceplugin/report/load_meter.h"
-#include "kube/config_file.h"
-#include "kube/node_berth.h"
-#include "kube/yaml.h"
+#include "kube/config/config_file.h"
+#include "kube/objects/node_berth.h"
+#include "support/yaml.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // The daemon asks the kubelet; with no cluster, its state files say the same.
@@ -90,7 +90,7 @@ std::string ExplainReport(const std::string& name, const Report& report) {
 }
 
 absl::StatusOr<std::string> Inspect(const InspectOptions& options) {
-  BERTH_ASSIGN_OR_RETURN(const Config config, LoadConfig(options.config));
+  BERTH_ASSIGN_OR_RETURN(const Config config, kube::LoadConfig(options.config));
   Labels labels;
   for (const std::string& label : options.labels) {
     const std::size_t equals = label.find('=');
@@ -128,9 +128,9 @@ absl::StatusOr<std::string> Inspect(const InspectOptions& options) {
     return ExplainReport(name, report) +
            (passed_over ? "These are the defaults; choose a profile with --label KEY=VALUE\n" : "");
   }
-  const std::string json = EncodeNodeBerth(
+  const std::string json = kube::EncodeNodeBerth(
       {.name = name, .observed_at = std::chrono::system_clock::now(), .report = std::move(report)});
   return options.output == "json" ? IndentJson(json) + "\n" : JsonToYaml(json);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

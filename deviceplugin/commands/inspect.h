@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "core/report.h"
+#include "core/model/report.h"
 #include "core/status.h"
 #include "deviceplugin/host/paths.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct InspectOptions {
   std::string config;
@@ -24,4 +24,4 @@ absl::StatusOr<std::string> Inspect(const InspectOptions& options);
 // Each figure with its derivation, as a table.
 std::string ExplainReport(const std::string& name, const Report& report);
 
-}  // namespace berth
+}  // namespace berth::plugin

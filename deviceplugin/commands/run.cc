@@ -1,12 +1,12 @@
 #include "deviceplugin/commands/run.h"
 
 #include "deviceplugin/agent.h"
-#include "kube/config_file.h"
+#include "kube/config/config_file.h"
 #include "support/log.h"
 #include "support/status_server.h"
 #include "support/version.h"
 
-namespace berth {
+namespace berth::plugin {
 
 int RunPlugin(const RunOptions& options) {
   if (!StartDaemon(options.daemon)) return 2;
@@ -15,9 +15,9 @@ int RunPlugin(const RunOptions& options) {
     return 2;
   };
   if (options.node_name.empty()) return fail(Invalid("give --node-name, or set NODE_NAME"));
-  const absl::StatusOr<Config> config = LoadConfig(options.daemon.config);
+  const absl::StatusOr<Config> config = kube::LoadConfig(options.daemon.config);
   if (!config.ok()) return fail(config.status());
-  const auto api = ConnectToCluster(options.daemon.kubeconfig);
+  const auto api = kube::ConnectToCluster(options.daemon.kubeconfig);
   if (!api.ok()) return fail(api.status());
 
   LogInfo("berth-deviceplugin {} starts on node {}", Version(), options.node_name);
@@ -26,10 +26,10 @@ int RunPlugin(const RunOptions& options) {
   Agent agent({options.node_name, options.host, options.plugin_folder, options.daemon.config},
               *config, **api, *kubelet, metrics);
   const auto server =
-      StartStatusServer(options.daemon.status_listen, metrics, [&] { return agent.Ready(); });
+      StartStatusServer(options.daemon.status_listen, metrics, {[&] { return agent.Ready(); }});
   if (!server.ok()) return fail(server.status());
   WaitForTermination();
   return 0;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

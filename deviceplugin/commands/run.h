@@ -5,7 +5,7 @@
 #include "deviceplugin/host/paths.h"
 #include "support/daemon.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct RunOptions {
   DaemonFlags daemon{.status_listen = "0.0.0.0:9472"};
@@ -17,4 +17,4 @@ struct RunOptions {
 // The daemon. Returns its exit code once it is told to stop.
 int RunPlugin(const RunOptions& options);
 
-}  // namespace berth
+}  // namespace berth::plugin

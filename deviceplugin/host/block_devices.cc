@@ -6,7 +6,7 @@
 
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // Far more than any real stack of partitions, arrays, encryption and volumes.
@@ -130,4 +130,4 @@ std::optional<BlockDisk> BlockDevices::Under(const Mount& mount) const {
   return disk;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

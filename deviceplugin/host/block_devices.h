@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/id_set.h"
+#include "core/units/id_set.h"
 #include "deviceplugin/host/kernel_text.h"
 #include "deviceplugin/host/paths.h"
 
-namespace berth {
+namespace berth::plugin {
 
 enum class DiskKind { kNvme, kSsd, kVirtual, kHdd };  // Fastest first.
 
@@ -51,4 +51,4 @@ class BlockDevices {
   std::vector<std::string> names_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr int kDeepestChild = 32;
@@ -144,4 +144,4 @@ absl::Status StartCountingIo(const Cgroups& cgroups, const std::string& device) 
                device + " 0");
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/id_set.h"
+#include "core/units/id_set.h"
 #include "deviceplugin/host/cgroups.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct Pin {
   IdSet cpus;
@@ -40,4 +40,4 @@ absl::StatusOr<bool> ApplyLimits(const Cgroups& cgroups, const std::string& grou
 // This writes "no limit".
 absl::Status StartCountingIo(const Cgroups& cgroups, const std::string& device);
 
-}  // namespace berth
+}  // namespace berth::plugin

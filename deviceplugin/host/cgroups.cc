@@ -5,7 +5,7 @@
 
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr std::string_view kSlice = ".slice";
@@ -109,4 +109,4 @@ absl::StatusOr<Amount> HeldMemory(std::string_view meminfo) {
   return SumCounters(meminfo, kHeldOnHost);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,7 +7,7 @@
 #include "deviceplugin/host/kernel_text.h"
 #include "deviceplugin/host/paths.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // A value; it holds only paths. A `group` is a path below each controller's mount, as Pods() and
 // OfPod() give it. Covers cgroup v1 and v2, both drivers, and any cgroup root.
@@ -40,4 +40,4 @@ class Cgroups {
 // Cgroups::Memory() reads the same three kernel counters, so one can be taken from the other.
 absl::StatusOr<Amount> HeldMemory(std::string_view meminfo);
 
-}  // namespace berth
+}  // namespace berth::plugin

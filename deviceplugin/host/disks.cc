@@ -8,7 +8,7 @@
 
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // Safe in a device id, a label value's place and a comma-separated list.
@@ -314,4 +314,4 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
   }
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

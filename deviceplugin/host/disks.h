@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "core/config.h"
+#include "core/model/config.h"
 #include "deviceplugin/host/block_devices.h"
 #include "deviceplugin/host/file_system.h"
 
-namespace berth {
+namespace berth::plugin {
 
 inline constexpr const char* kNotMounted = "gone: not mounted";
 
@@ -68,4 +68,4 @@ class DiskFinder {
   std::map<std::string, std::string> volumes_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -13,7 +13,7 @@
 
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 std::string NearestExisting(std::string path) {
@@ -61,4 +61,4 @@ std::string DeviceNumber(const std::string& path) {
   return fmt::format("{}:{}", major(info.st_dev), minor(info.st_dev));
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "core/amount.h"
 #include "core/status.h"
+#include "core/units/amount.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct Space {
   Amount size = 0;
@@ -21,4 +21,4 @@ std::string FileSystemId(const std::string& path);
 // "major:minor"
 std::string DeviceNumber(const std::string& path);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-namespace berth {
+namespace berth::plugin {
 
 FolderWatch::FolderWatch() : inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
@@ -44,4 +44,4 @@ bool FolderWatch::IsQuiet(const std::string& owner) const {
   return found != quiet_.end() && found->second;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

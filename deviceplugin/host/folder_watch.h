@@ -5,7 +5,7 @@
 
 #include "support/files.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Notices when a file in a folder is written or a subfolder is made. Not thread-safe.
 class FolderWatch {
@@ -27,4 +27,4 @@ class FolderWatch {
   std::map<std::string, bool> quiet_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "core/quantity.h"
 #include "core/text.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 HugePages ReadPool(const std::string& folder) {
@@ -46,4 +46,4 @@ MachineHugePages ReadHugePages(const HostPaths& host, const Topology& topology) 
   return pages;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "core/resource.h"
+#include "core/units/resource.h"
 #include "deviceplugin/host/topology.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Bytes set aside as huge pages, by resource ("hugepages-2Mi"). Sizes with none are left out.
 struct HugePages {
@@ -22,4 +22,4 @@ struct MachineHugePages {
 
 MachineHugePages ReadHugePages(const HostPaths& host, const Topology& topology);
 
-}  // namespace berth
+}  // namespace berth::plugin

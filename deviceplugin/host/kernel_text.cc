@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using Fields = std::vector<std::string_view>;
@@ -194,4 +194,4 @@ absl::StatusOr<std::vector<Mount>> ParseMounts(std::string_view text) {
   return mounts;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/amount.h"
 #include "core/status.h"
+#include "core/units/amount.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // The sum of the named counters in a file of "name value" lines: meminfo, a NUMA node's meminfo,
 // memory.stat or cpu.stat. Values in kB come back as bytes. A name that is missing is an error.
@@ -51,4 +51,4 @@ struct Mount {
 // /proc/PID/mountinfo or /proc/mounts, in their order.
 absl::StatusOr<std::vector<Mount>> ParseMounts(std::string_view text);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,7 +2,7 @@
 
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 
 absl::StatusOr<Machine> Surveyor::Survey(const Profile& profile,
                                          const std::map<std::string, std::string>& volumes,
@@ -28,4 +28,4 @@ absl::StatusOr<Machine> Surveyor::Survey(const Profile& profile,
   return machine_;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

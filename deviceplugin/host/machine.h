@@ -6,7 +6,7 @@
 #include "deviceplugin/host/huge_pages.h"
 #include "deviceplugin/host/topology.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct Machine {
   HostPaths host;
@@ -33,4 +33,4 @@ class Surveyor {
   std::vector<StatedNumaNode> stated_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace berth {
+namespace berth::plugin {
 
 // Below a disk's path; see scratch/folders.h.
 inline constexpr const char* kScratchArea = "/berth-scratch";
@@ -17,4 +17,4 @@ struct HostPaths {
   std::string PodResourcesFolder() const { return kubelet + "/pod-resources"; }
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 
-namespace berth {
+namespace berth::plugin {
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
@@ -32,4 +32,4 @@ std::vector<std::string> Subfolders(const std::string& folder) {
   return names;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/amount.h"
+#include "core/units/amount.h"
 #include "support/files.h"
 
-namespace berth {
+namespace berth::plugin {
 
 bool Exists(const std::string& path);
 
@@ -26,4 +26,4 @@ auto ParseFile(const std::string& path, Parse parse) -> decltype(parse(std::stri
   return Within(path, parse(text));
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

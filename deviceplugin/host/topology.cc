@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/host/kernel_text.h"
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -186,4 +186,4 @@ absl::StatusOr<Topology> ReadTopology(const HostPaths& host,
   return topology;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

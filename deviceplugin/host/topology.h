@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "core/config.h"
+#include "core/model/config.h"
 #include "deviceplugin/host/paths.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct Topology {
   struct Numa {
@@ -32,4 +32,4 @@ absl::StatusOr<Topology> ReadTopology(const HostPaths& host,
 // Where the kernel keeps a NUMA node's files.
 std::string NumaFolder(const HostPaths& host, int id);
 
-}  // namespace berth
+}  // namespace berth::plugin

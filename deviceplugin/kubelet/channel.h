@@ -6,7 +6,7 @@
 
 #include "core/status.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // With connections of its own, so that it inherits no other channel's back-off.
 inline std::shared_ptr<grpc::Channel> Dial(const std::string& socket) {
@@ -24,4 +24,4 @@ inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -13,7 +13,7 @@
 #include "support/log.h"
 #include "support/periodic.h"
 
-namespace berth {
+namespace berth::plugin {
 
 namespace api = v1beta1;
 using std::chrono::milliseconds;
@@ -221,4 +221,4 @@ DeviceEndpoint::~DeviceEndpoint() = default;
 void DeviceEndpoint::Advertise(SlotIds slots) { service_->Advertise(std::move(slots)); }
 absl::Status DeviceEndpoint::Connected() const { return service_->Connected(); }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -6,7 +6,7 @@
 
 #include "deviceplugin/admission/admission.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Thread-safe. Serves and registers from the first Advertise() on, and does both again whenever the
 // kubelet restarts or hangs up.
@@ -26,4 +26,4 @@ class DeviceEndpoint {
   std::unique_ptr<Service> service_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

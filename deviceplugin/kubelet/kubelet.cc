@@ -6,7 +6,7 @@
 #include "deviceplugin/kubelet/channel.h"
 #include "proto/pod_resources.grpc.pb.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using FileClock = std::chrono::file_clock;
@@ -88,4 +88,4 @@ std::unique_ptr<Kubelet> DialKubelet(const HostPaths& host) {
   return std::make_unique<PodResourcesClient>(host.At(host.PodResourcesFolder() + "/kubelet.sock"));
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -8,7 +8,7 @@
 #include "deviceplugin/report/describe.h"
 #include "deviceplugin/slots.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // The kubelet gives no UID, and leaves plain init containers out.
 struct ListedPod {
@@ -43,4 +43,4 @@ class Kubelet {
 // Connects on first use, and again after the kubelet has restarted.
 std::unique_ptr<Kubelet> DialKubelet(const HostPaths& host);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -1,8 +1,8 @@
 #include "deviceplugin/report/capacity.h"
 
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 
-namespace berth {
+namespace berth::plugin {
 
 Amount CapacityFloor(const Snapshot& snapshot, const std::vector<PodPtr>& live, Resource resource) {
   Amount bound = 0;
@@ -43,7 +43,7 @@ Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& own
   return wanted;
 }
 
-std::string CapacityPatch(const NodeObject& node, const Amounts& wanted,
+std::string CapacityPatch(const kube::NodeObject& node, const Amounts& wanted,
                           const std::set<Resource>& owned) {
   JsonWriter changes;
   changes.BeginObject();
@@ -66,4 +66,4 @@ std::string CapacityPatch(const NodeObject& node, const Amounts& wanted,
   return patch.Key("allocatable").Raw(list).EndObject().EndObject().Take();
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 
 #include "deviceplugin/node_state.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // The least that the Node's capacity of `resource` may be. The kubelet fails a pod that no longer
 // fits when it admits it, and admits every pod again when it restarts. A pod that has only been
@@ -18,7 +18,7 @@ Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& own
 
 // The merge patch that makes the Node agree, and removes what is `owned` and no longer wanted;
 // empty if it agrees already.
-std::string CapacityPatch(const NodeObject& node, const Amounts& wanted,
+std::string CapacityPatch(const kube::NodeObject& node, const Amounts& wanted,
                           const std::set<Resource>& owned);
 
-}  // namespace berth
+}  // namespace berth::plugin

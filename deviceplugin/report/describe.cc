@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "deviceplugin/host/cgroup_controls.h"
-#include "kube/node_berth.h"
+#include "kube/objects/node_berth.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 // More than a kubelet runs pods, so that CPU and memory are what limits a NUMA node.
@@ -137,7 +137,7 @@ void DescribeEnforcement(const Machine& machine, const Profile& profile, StaticM
     AddCondition(report, {"DiskLimits", "Unsupported", Message(status)});
   } else if (!machine.cgroups->v2()) {
     AddCondition(report,
-                 {"DiskLimits", kDirectIoOnly,
+                 {"DiskLimits", kube::kDirectIoOnly,
                   "cgroup v1 limits each container apart, and does not limit buffered writes"});
   }
 }
@@ -189,4 +189,4 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
   return report;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -2,7 +2,7 @@
 
 #include "deviceplugin/host/machine.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Which of the kubelet's static managers own the pods' cpusets.
 struct StaticManagers {
@@ -17,4 +17,4 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
 // Adds `condition`, joined to any earlier one of its type, as a type appears only once.
 void AddCondition(Report& report, const Condition& condition);
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -1,8 +1,8 @@
 #include "deviceplugin/report/gauges.h"
 
-#include "kube/node_berth.h"
+#include "kube/objects/node_berth.h"
 
-namespace berth {
+namespace berth::plugin {
 
 std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
   std::vector<Gauge> gauges = {
@@ -42,8 +42,8 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
   gauges.push_back(std::move(health));
   gauges.push_back({"berth_node_problems",
                     "Conditions on the node's report that need mending.",
-                    {{{{"node", name}}, static_cast<double>(Problems(report).size())}}});
+                    {{{{"node", name}}, static_cast<double>(kube::Problems(report).size())}}});
   return gauges;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

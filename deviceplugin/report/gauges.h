@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/node.h"
+#include "core/model/node.h"
 #include "support/metrics.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Every pool's figures, the disks' health and the number of conditions, for Prometheus.
 std::vector<Gauge> NodeGauges(const std::string& name, const Node& node);
 
-}  // namespace berth
+}  // namespace berth::plugin

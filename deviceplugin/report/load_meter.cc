@@ -8,7 +8,7 @@
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/report/describe.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr bool kExternal = false;
@@ -332,4 +332,4 @@ void LoadMeter::Apply(Report& report) const {
   for (const Condition& condition : conditions_) AddCondition(report, condition);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
-#include "core/damping.h"
+#include "core/model/damping.h"
 #include "deviceplugin/host/machine.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // What one running pod is charged where it could also use more.
 struct PodCharges {
@@ -86,4 +86,4 @@ class LoadMeter {
   PodMemory pod_memory_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -4,20 +4,20 @@
 
 #include "core/text.h"
 #include "deviceplugin/report/capacity.h"
-#include "kube/node_berth.h"
+#include "kube/objects/node_berth.h"
 #include "support/files.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 std::string BerthPath(const std::string& name) {
-  return fmt::format("{}/{}", kNodeBerthsPath, UrlEscape(name));
+  return fmt::format("{}/{}", kube::kNodeBerthsPath, kube::UrlEscape(name));
 }
 
 }  // namespace
 
-Publisher::Publisher(Api& api, std::string owned_file, const Observers& observers)
+Publisher::Publisher(kube::Api& api, std::string owned_file, const Observers& observers)
     : api_(api), owned_file_(std::move(owned_file)), observers_(observers) {
   const std::string names = ReadFile(owned_file_).value_or("");
   for (const std::string_view name : Split(names)) owned_.insert(Resource::Named(name));
@@ -25,7 +25,7 @@ Publisher::Publisher(Api& api, std::string owned_file, const Observers& observer
 
 absl::Status Publisher::Publish(const Snapshot& snapshot, const Report& report,
                                 std::chrono::milliseconds heartbeat, Clock::time_point now) {
-  const NodeObject& node = *snapshot.node;
+  const kube::NodeObject& node = *snapshot.node;
   if (node.uid.empty()) return absl::NotFoundError("the Node has been deleted");
   if (node.uid != node_uid_) resource_version_.clear();
   node_uid_ = node.uid;
@@ -55,7 +55,7 @@ absl::Status Publisher::SaveOwned(std::set<Resource> owned) {
 }
 
 absl::Status Publisher::PatchCapacities(const Snapshot& snapshot) {
-  const NodeObject& node = *snapshot.node;
+  const kube::NodeObject& node = *snapshot.node;
   const Amounts wanted = WantedCapacities(snapshot, owned_);
   std::set<Resource> owned = owned_;
   std::erase_if(owned,
@@ -68,19 +68,19 @@ absl::Status Publisher::PatchCapacities(const Snapshot& snapshot) {
   if (patch.empty()) return status;
   LogInfo("setting the Node's capacities: {}", patch);
   status.Update(api_.Call({.method = "PATCH",
-                           .path = NodePath(node.name) + "/status",
+                           .path = kube::NodePath(node.name) + "/status",
                            .body = patch,
-                           .content_type = kMergePatch})
+                           .content_type = kube::kMergePatch})
                     .status());
   return status;
 }
 
-absl::Status Publisher::FindOrCreate(const NodeObject& node) {
+absl::Status Publisher::FindOrCreate(const kube::NodeObject& node) {
   absl::StatusOr<JsonDocument> object = api_.Call({.path = BerthPath(node.name)});
   if (absl::IsNotFound(object.status())) {
     object = api_.Call({.method = "POST",
-                        .path = std::string(kNodeBerthsPath),
-                        .body = EncodeNodeBerth({.name = node.name, .node_uid = node.uid})});
+                        .path = std::string(kube::kNodeBerthsPath),
+                        .body = kube::EncodeNodeBerth({.name = node.name, .node_uid = node.uid})});
   }
   BERTH_RETURN_IF_ERROR(object.status());
   const Json metadata = object->root()["metadata"];
@@ -94,14 +94,14 @@ absl::Status Publisher::FindOrCreate(const NodeObject& node) {
   return absl::OkStatus();
 }
 
-absl::Status Publisher::WriteReport(const NodeObject& node, const Report& report) {
+absl::Status Publisher::WriteReport(const kube::NodeObject& node, const Report& report) {
   if (resource_version_.empty()) BERTH_RETURN_IF_ERROR(FindOrCreate(node));
   const std::string body =
-      EncodeNodeBerth({.name = node.name,
-                       .node_uid = node.uid,
-                       .resource_version = std::exchange(resource_version_, {}),
-                       .observed_at = std::chrono::system_clock::now(),
-                       .report = report});
+      kube::EncodeNodeBerth({.name = node.name,
+                             .node_uid = node.uid,
+                             .resource_version = std::exchange(resource_version_, {}),
+                             .observed_at = std::chrono::system_clock::now(),
+                             .report = report});
   BERTH_ASSIGN_OR_RETURN(
       const JsonDocument reply,
       api_.Call({.method = "PUT", .path = BerthPath(node.name) + "/status", .body = body}));
@@ -109,4 +109,4 @@ absl::Status Publisher::WriteReport(const NodeObject& node, const Report& report
   return absl::OkStatus();
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 #include "deviceplugin/observers.h"
 #include "kube/api/api.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Writes the report when it has changed or a heartbeat is due, and the Node's capacities when they
 // are wrong. Not thread-safe; it blocks on the network, so it gets a thread of its own.
@@ -13,7 +13,7 @@ class Publisher {
  public:
   // `owned_file` lists the resources that the plugin has put on the Node, one a line, so that a
   // type which is no longer declared can be told from another program's.
-  Publisher(Api& api, std::string owned_file, const Observers& observers);
+  Publisher(kube::Api& api, std::string owned_file, const Observers& observers);
 
   // After an error, call it again.
   absl::Status Publish(const Snapshot& snapshot, const Report& report,
@@ -22,10 +22,10 @@ class Publisher {
  private:
   absl::Status PatchCapacities(const Snapshot& snapshot);
   absl::Status SaveOwned(std::set<Resource> owned);
-  absl::Status WriteReport(const NodeObject& node, const Report& report);
-  absl::Status FindOrCreate(const NodeObject& node);
+  absl::Status WriteReport(const kube::NodeObject& node, const Report& report);
+  absl::Status FindOrCreate(const kube::NodeObject& node);
 
-  Api& api_;
+  kube::Api& api_;
   const std::string owned_file_;
   const Observers& observers_;
   std::set<Resource> owned_ = {kDiskBandwidth, kDiskIops, kDiskSpace};
@@ -36,4 +36,4 @@ class Publisher {
   Clock::time_point written_at_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

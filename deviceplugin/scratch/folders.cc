@@ -11,7 +11,7 @@
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/scratch/tree.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr std::string_view kOwned = "pod-";
@@ -87,4 +87,4 @@ absl::Status ScratchArea::Remove(const ScratchFolder& folder, const std::stop_to
   return RemoveTree(root_ + path_, folder.name, stop);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -12,11 +12,11 @@
 #include <string>
 #include <vector>
 
-#include "core/amount.h"
 #include "core/status.h"
+#include "core/units/amount.h"
 #include "deviceplugin/host/paths.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // How long making a folder may take. Long enough for a disk that is only flooded: giving up costs a
 // pod its folder.
@@ -53,4 +53,4 @@ class ScratchArea {
   std::string path_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

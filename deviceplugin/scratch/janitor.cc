@@ -3,7 +3,7 @@
 #include "support/deadline.h"
 #include "support/log.h"
 
-namespace berth {
+namespace berth::plugin {
 
 std::set<std::string> Janitor::Claim(const Snapshot& snapshot, std::vector<Found>& disks,
                                      Clock::time_point now) {
@@ -55,7 +55,7 @@ std::set<std::string> Janitor::Departed(const Snapshot& snapshot,
   for (const std::string& uid : owners) {
     const auto pod = snapshot.pods.find(uid);
     const bool listed = pod != snapshot.pods.end();
-    if ((listed && pod->second->phase != Pod::Phase::kEnded) || cgroups->OfPod(uid)) continue;
+    if ((listed && pod->second->phase != kube::Pod::Phase::kEnded) || cgroups->OfPod(uid)) continue;
     const auto assignment = snapshot.assignments.find(uid);
     const bool seen_going = assignment != snapshot.assignments.end() && assignment->second.gone;
     (listed || seen_going ? departed : unseen).insert(uid);
@@ -66,7 +66,7 @@ std::set<std::string> Janitor::Departed(const Snapshot& snapshot,
   const auto fresh = source_.List(std::chrono::seconds(10));
   if (!fresh.ok()) return departed;
   for (const PodPtr& pod : *fresh) {
-    if (pod->phase != Pod::Phase::kEnded) unseen.erase(pod->kubelet_uid);
+    if (pod->phase != kube::Pod::Phase::kEnded) unseen.erase(pod->kubelet_uid);
   }
   departed.merge(unseen);
   return departed;
@@ -173,4 +173,4 @@ void Janitor::Sweep(Clock::time_point now, const std::stop_token& stop) {
   cleared.empty() ? state_.With(store) : state_.Change(store);
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -7,7 +7,7 @@
 #include "deviceplugin/kubelet/kubelet.h"
 #include "deviceplugin/scratch/folders.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // A folder or an assignment goes only on positive evidence: the API server has shown that its pod
 // was deleted or has ended, and the pod has no cgroup. Not thread-safe; a sweep can take long, so
@@ -63,4 +63,4 @@ class Janitor {
   std::string last_error_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

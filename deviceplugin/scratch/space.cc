@@ -1,6 +1,6 @@
 #include "deviceplugin/scratch/space.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 Amount ShareOn(const std::string& disk, const Assignment& assignment) {
@@ -42,7 +42,7 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
         if (assignment != nullptr) leaving += bytes;
         continue;
       }
-      const Pod& pod = *assignment->pod;
+      const kube::Pod& pod = *assignment->pod;
       Overrun& total =
           totals.try_emplace(assignment, Overrun{pod.uid, disk, 0, pod.demand.requests[kDiskSpace]})
               .first->second;
@@ -67,4 +67,4 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
   return account;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

@@ -4,7 +4,7 @@
 #include "deviceplugin/node_state.h"
 #include "deviceplugin/report/load_meter.h"
 
-namespace berth {
+namespace berth::plugin {
 
 struct SpaceAccount {
   std::map<std::string, SpaceUse> use;                         // By disk id.
@@ -16,4 +16,4 @@ struct SpaceAccount {
 
 SpaceAccount AccountForSpace(const Snapshot& snapshot);
 
-}  // namespace berth
+}  // namespace berth::plugin

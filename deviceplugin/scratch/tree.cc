@@ -13,7 +13,7 @@
 #include "core/text.h"
 #include "support/files.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 class Folder {
@@ -121,4 +121,4 @@ absl::Status RemoveTree(const std::string& parent, const std::string& name,
   return Within(parent + "/" + name, Remover{stop}.Remove(folder.fd(), name.c_str(), 0));
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

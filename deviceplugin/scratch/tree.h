@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <string>
 
-#include "core/amount.h"
 #include "core/status.h"
+#include "core/units/amount.h"
 
-namespace berth {
+namespace berth::plugin {
 
 // Folders nested deeper than this are not measured; they are still removed.
 inline constexpr int kDeepestScratch = 128;
@@ -21,4 +21,4 @@ Amount MeasureTree(const std::string& folder, const std::stop_token& stop = {});
 absl::Status RemoveTree(const std::string& parent, const std::string& name,
                         const std::stop_token& stop = {});
 
-}  // namespace berth
+}  // namespace berth::plugin

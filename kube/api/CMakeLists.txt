@@ -1,5 +1,5 @@
 find_package(OpenSSL REQUIRED)
-add_library(berth_api STATIC api.cc credentials.cc events.cc https_api.cc list_watch.cc)
+berth_library(berth_api *.cc)
 target_link_libraries(berth_api
   PUBLIC berth_objects berth_support
   PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib)

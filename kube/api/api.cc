@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 absl::StatusCode CodeOf(int http_code) {
@@ -65,4 +65,4 @@ std::string ObjectPath(std::string_view ns, std::string_view plural, std::string
   return fmt::format("/api/v1/namespaces/{}/{}/{}", UrlEscape(ns), plural, UrlEscape(name));
 }
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -10,9 +10,9 @@
 #include <string_view>
 
 #include "core/status.h"
-#include "kube/json.h"
+#include "support/json.h"
 
-namespace berth {
+namespace berth::kube {
 
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
 inline constexpr const char* kJsonPatch = "application/json-patch+json";
@@ -68,4 +68,4 @@ std::string ObjectPath(std::string_view ns, std::string_view plural, std::string
 // A field selector for the pods that have not ended.
 inline constexpr const char* kLivePods = "status.phase!=Succeeded,status.phase!=Failed";
 
-}  // namespace berth
+}  // namespace berth::kube

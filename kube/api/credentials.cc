@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "absl/strings/escaping.h"
-#include "kube/yaml.h"
 #include "support/files.h"
+#include "support/yaml.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 namespace fs = std::filesystem;
@@ -105,4 +105,4 @@ absl::StatusOr<Credentials> LoadKubeconfig(const std::string& path) {
   return Within(path, ParseKubeconfig(std::move(text), fs::path(path).parent_path()));
 }
 
-}  // namespace berth
+}  // namespace berth::kube

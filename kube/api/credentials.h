@@ -6,7 +6,7 @@
 #include "core/status.h"
 #include "support/http_server.h"
 
-namespace berth {
+namespace berth::kube {
 
 struct Credentials {
   Endpoint server;
@@ -25,4 +25,4 @@ absl::StatusOr<Credentials> InClusterCredentials();
 // The current context. Refuses plain HTTP, unverified TLS, and logins that run a program.
 absl::StatusOr<Credentials> LoadKubeconfig(const std::string& path);
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "kube/node_berth.h"
+#include "kube/objects/node_berth.h"
 #include "support/log.h"
 #include "support/periodic.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 constexpr size_t kMaxRemembered = 4096;
@@ -101,4 +101,4 @@ void EventRecorder::Write(const Event& event, const std::stop_token& stop) {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::kube

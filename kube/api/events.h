@@ -10,7 +10,7 @@
 
 #include "kube/api/api.h"
 
-namespace berth {
+namespace berth::kube {
 
 struct Event {
   enum class Type { kNormal, kWarning };
@@ -57,4 +57,4 @@ class EventRecorder {
   std::jthread thread_;
 };
 
-}  // namespace berth
+}  // namespace berth::kube

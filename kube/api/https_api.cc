@@ -14,7 +14,7 @@
 #include "support/tls.h"
 #include "support/version.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -209,4 +209,4 @@ absl::StatusOr<std::unique_ptr<Api>> ConnectToCluster(const std::string& kubecon
   return std::unique_ptr<Api>(std::move(api));
 }
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -6,7 +6,7 @@
 #include "support/log.h"
 #include "support/periodic.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 using std::chrono::milliseconds;
@@ -167,4 +167,4 @@ void ListWatch::Advance(Json object) {
   version_ = version.Integer().value_or(0);
 }
 
-}  // namespace berth
+}  // namespace berth::kube

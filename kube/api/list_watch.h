@@ -11,7 +11,7 @@
 
 #include "kube/api/api.h"
 
-namespace berth {
+namespace berth::kube {
 
 // Called one at a time, on the ListWatch's thread. A Json is valid only during the call.
 //
@@ -82,4 +82,4 @@ class ListWatch {
   std::jthread thread_;
 };
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "core/place.h"
+#include "core/placement/place.h"
 
 namespace berth {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "kube/api/list_watch.h"
-#include "kube/node_berth.h"
-#include "kube/pod.h"
+#include "kube/objects/node_berth.h"
+#include "kube/objects/pod.h"
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/process.h"
 #include "tests/bench/synthetic.h"
@@ -32,7 +32,7 @@ void InParallel(int from, int to, const std::function<void(int)>& work) {
 }
 
 std::string Manifest(std::string_view api_version, std::string_view kind,
-                     const FakeObject& object) {
+                     const kube::FakeObject& object) {
   return fmt::format(
       R"({{"apiVersion":"{}","kind":"{}","metadata":{{"name":"{}"{}{}}},"spec":{{{}}},"status":{{{}}}}})",
       api_version, kind, object.name, object.metadata.empty() ? "" : ",", object.metadata,
@@ -42,7 +42,7 @@ std::string Manifest(std::string_view api_version, std::string_view kind,
 // When pods were bound, as a watch sees it.
 class Progress {
  public:
-  explicit Progress(Api& api)
+  explicit Progress(kube::Api& api)
       : watch_(api, {.path = kDefaultPods},
                {.put = [this](Json pod) { Note(pod); }, .remove = [](Json) {}}) {
     Await("the watch", [this] { return watch_.in_sync(); });
@@ -61,7 +61,7 @@ class Progress {
 
  private:
   void Note(Json object) {
-    const Pod pod = DecodePod(object);
+    const kube::Pod pod = kube::DecodePod(object);
     const std::lock_guard lock(mutex_);
     for (const Json condition : object["status"]["conditions"]) {
       if (condition["reason"].Text() == "Unschedulable") answered_.insert(pod.uid);
@@ -77,7 +77,7 @@ class Progress {
   std::set<std::string> bound_;
   std::vector<Clock::time_point> times_;
   std::atomic<Amount> millicores_ = 0;
-  ListWatch watch_;
+  kube::ListWatch watch_;
 };
 
 class Bench {
@@ -87,9 +87,9 @@ class Bench {
 
   void GrowTo(int nodes) {
     InParallel(std::exchange(nodes_, nodes), nodes, [this](int node) {
-      Write("POST", kNodesPath, Manifest("v1", "Node", MakeNode(node)));
-      FakeObject report = MakeReport(node);
-      const std::string path(kNodeBerthsPath);
+      Write("POST", kube::kNodesPath, Manifest("v1", "Node", MakeNode(node)));
+      kube::FakeObject report = MakeReport(node);
+      const std::string path(kube::kNodeBerthsPath);
       const JsonDocument created =
           Write("POST", path, Manifest("berth.dev/v1alpha1", "NodeBerth", {report.name}));
       report.metadata = fmt::format(R"("resourceVersion":"{}")",
@@ -183,7 +183,7 @@ class Bench {
   }
 
   void CreatePod(int number, int millicores) {
-    FakeObject pod = MakePod(number, millicores);
+    kube::FakeObject pod = MakePod(number, millicores);
     pod.spec += R"(,"schedulerName":"berth","terminationGracePeriodSeconds":0)";
     Write("POST", kDefaultPods, Manifest("v1", "Pod", pod));
   }
@@ -201,7 +201,7 @@ class Bench {
   const std::string extender_;
   const std::string folder_;
   const std::string kubeconfig_ = folder_ + "/kubeconfig";
-  const std::unique_ptr<Api> api_ = ConnectToCluster(kubeconfig_).value();
+  const std::unique_ptr<kube::Api> api_ = kube::ConnectToCluster(kubeconfig_).value();
   int nodes_ = 0;
 };
 

@@ -22,7 +22,8 @@ std::string Repeated(int count, const std::function<std::string(int)>& item) {
   return Join(items, ",");
 }
 
-FakeObject Pod(int pod, int millicores, int kibibytes, const std::string& container_members) {
+kube::FakeObject kube::Pod(int pod, int millicores, int kibibytes,
+                           const std::string& container_members) {
   return {.name = fmt::format("pod-{:07}", pod),
           .ns = "default",
           .uid = fmt::format("{:08x}-5d2c-4b7e-9a41-{:012x}", Mix(pod), pod),
@@ -37,7 +38,7 @@ FakeObject Pod(int pod, int millicores, int kibibytes, const std::string& contai
 
 std::string NodeName(int node) { return fmt::format("worker-{:05}.rack.internal", node); }
 
-FakeObject MakeNode(int node) {
+kube::FakeObject MakeNode(int node) {
   const std::string amounts =
       fmt::format(R"({{"cpu":"{}","memory":"256Gi","pods":"110","berth.dev/numa":"{}",)"
                   R"("berth.dev/disk":"128","berth.dev/disk-bandwidth":"4G"}})",
@@ -49,7 +50,7 @@ FakeObject MakeNode(int node) {
           .status = fmt::format(R"("capacity":{0},"allocatable":{0})", amounts)};
 }
 
-FakeObject MakeReport(int node) {
+kube::FakeObject MakeReport(int node) {
   const int count = NumaCount(node);
   const auto numa = [&](int id) {
     const int cores = node != 0 ? kCoresPerNode / count : id == 0 ? 40 : 24;
@@ -77,11 +78,13 @@ FakeObject MakeReport(int node) {
                                 Repeated(kDisks, disk))};
 }
 
-FakeObject MakePod(int pod, int millicores) { return Pod(pod, millicores, (1 << 20) + pod, ""); }
+kube::FakeObject MakePod(int pod, int millicores) {
+  return kube::Pod(pod, millicores, (1 << 20) + pod, "");
+}
 
 int UsualMillicores(int pod) { return 1000 + 100 * static_cast<int>(Mix(pod) % 51); }
 
-FakeObject MakeResident(int pod, int node) {
+kube::FakeObject MakeResident(int pod, int node) {
   static const std::string variables = Repeated(12, [](int i) {
     return fmt::format(R"({{"name":"SETTING_NUMBER_{}","value":"some ordinary value"}})", i);
   });
@@ -93,8 +96,8 @@ FakeObject MakeResident(int pod, int node) {
                        i);
   });
   const int kind = static_cast<int>(Mix(pod) % 5000);
-  FakeObject object =
-      Pod(pod, 100 + kind % 10 * 100, (1 << 20) + kind, R"(,"env":[)" + variables + "]");
+  kube::FakeObject object =
+      kube::Pod(pod, 100 + kind % 10 * 100, (1 << 20) + kind, R"(,"env":[)" + variables + "]");
   object.node = NodeName(node);
   object.annotations["berth.dev/placement"] =
       fmt::format(R"({{"numaNodes":[{}],"disks":["{}"]}})", Mix(pod + 1) / 16 % NumaCount(node),

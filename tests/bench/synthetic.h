@@ -13,16 +13,16 @@ inline constexpr int kNeedleCores = 36;
 
 std::string NodeName(int node);
 // One of three zones.
-FakeObject MakeNode(int node);
+kube::FakeObject MakeNode(int node);
 // 2, 4 or 8 NUMA nodes, 4 disks, and a little outside load.
-FakeObject MakeReport(int node);
+kube::FakeObject MakeReport(int node);
 
 // A pod that wants one NUMA node, one disk and bandwidth. No two numbers give the same demand.
-FakeObject MakePod(int pod, int millicores);
+kube::FakeObject MakePod(int pod, int millicores);
 // From 1 to 6 cores.
 int UsualMillicores(int pod);
 // A small pod that has run on `node` for a while, as large in JSON as a Deployment's. They come
 // from 5,000 templates.
-FakeObject MakeResident(int pod, int node);
+kube::FakeObject MakeResident(int pod, int node);
 
 }  // namespace berth::bench

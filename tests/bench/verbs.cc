@@ -27,7 +27,7 @@ class Caller {
   }
 
   // Filters, then prioritizes what passed. Returns the first node that did.
-  std::string Schedule(const FakeObject& pod, const std::string& names) {
+  std::string Schedule(const kube::FakeObject& pod, const std::string& names) {
     const auto args = [text = pod.ToJson()](const std::string& nodes) {
       return fmt::format(R"({{"Pod":{},"Nodes":null,"NodeNames":{}}})", text, nodes);
     };
@@ -41,7 +41,7 @@ class Caller {
     return std::string(passed[0]);
   }
 
-  void Bind(const FakeObject& pod, const std::string& node) {
+  void Bind(const kube::FakeObject& pod, const std::string& node) {
     Post("/bind", fmt::format(R"({{"PodName":"{}","PodNamespace":"{}","PodUID":"{}","Node":"{}"}})",
                               pod.name, pod.ns, pod.uid, node));
   }
@@ -68,11 +68,12 @@ class Caller {
 };
 
 // Replaces the oldest pods, a deletion and a creation at a time, so each event changes a ledger.
-std::jthread Churn(FakeApi& api, int nodes) {
+std::jthread Churn(kube::FakeApi& api, int nodes) {
   const auto step = [&api, nodes, start = Clock::now(), oldest = 0]() mutable {
     for (; 2 * oldest < SecondsSince(start) * kEventsPerSecond; ++oldest) {
-      api.Delete(kPodsPath, MakePod(oldest, 0));
-      api.Put(kPodsPath, MakeResident(oldest + nodes * kPodsPerNode, (oldest + nodes / 2) % nodes));
+      api.Delete(kube::kPodsPath, MakePod(oldest, 0));
+      api.Put(kube::kPodsPath,
+              MakeResident(oldest + nodes * kPodsPerNode, (oldest + nodes / 2) % nodes));
     }
   };
   return Periodically(std::chrono::milliseconds(4), step);
@@ -83,17 +84,18 @@ std::jthread Churn(FakeApi& api, int nodes) {
 void ServeEcho(int port) {
   const auto echo = [](const HttpRequest& http) {
     if (http.method == "GET") return HttpReply{.body = "ok"};
-    const NodesRequest request = DecodeNodesRequest(http.body).value();
+    const extender::NodesRequest request = extender::DecodeNodesRequest(http.body).value();
     if (http.path == "/prioritize") {
-      return HttpReply{.body = EncodeScores(request, std::vector<int>(request.names.size()))};
+      return HttpReply{.body =
+                           extender::EncodeScores(request, std::vector<int>(request.names.size()))};
     }
-    Filtered all{.passed = std::vector<std::size_t>(request.names.size())};
+    extender::Filtered all{.passed = std::vector<std::size_t>(request.names.size())};
     std::iota(all.passed.begin(), all.passed.end(), 0);
-    return HttpReply{.body = EncodeFiltered(request, all)};
+    return HttpReply{.body = extender::EncodeFiltered(request, all)};
   };
   if (!StartDaemon({})) return;
-  const auto server =
-      HttpServer::Start(VerbServerOptions(fmt::format("127.0.0.1:{}", port), {}).value(), echo);
+  const auto server = HttpServer::Start(
+      extender::VerbServerOptions(fmt::format("127.0.0.1:{}", port), {}).value(), echo);
   WaitForTermination();
 }
 
@@ -101,19 +103,19 @@ void MeasureVerbs(const std::string& extender, const std::string& folder, int no
   const int echo_port = FreePort();
   const Process echo_process({"/proc/self/exe", "echo", std::to_string(echo_port)},
                              folder + "/echo.log");
-  FakeApi api;
+  kube::FakeApi api;
   JsonWriter names;
   names.BeginArray();
   for (int node = 0; node < nodes; ++node) {
-    api.Put(kNodesPath, MakeNode(node));
-    api.Put(std::string(kNodeBerthsPath), MakeReport(node));
+    api.Put(kube::kNodesPath, MakeNode(node));
+    api.Put(std::string(kube::kNodeBerthsPath), MakeReport(node));
     names.String(NodeName(node));
   }
   const std::string candidates = names.EndArray().Take();
   for (int pod = 0; pod < nodes * kPodsPerNode; ++pod) {
-    api.Put(kPodsPath, MakeResident(pod, pod % nodes));
+    api.Put(kube::kPodsPath, MakeResident(pod, pod % nodes));
   }
-  const FakeApiServer server(api, folder);
+  const kube::FakeApiServer server(api, folder);
   const int port = FreePort();
   const RunningExtender berth(extender, server.kubeconfig(), folder + "/spread.yaml", port,
                               folder + "/extender.log");
@@ -126,12 +128,12 @@ void MeasureVerbs(const std::string& extender, const std::string& folder, int no
   int next_pod = 1'000'000;
   const auto compare = [&](const std::string& spec_members) {
     for (int round = 0; round < kRounds; ++round, ++next_pod) {
-      FakeObject pod = MakePod(next_pod, UsualMillicores(next_pod));
+      kube::FakeObject pod = MakePod(next_pod, UsualMillicores(next_pod));
       pod.spec += spec_members;
-      api.Put(kPodsPath, pod);
+      api.Put(kube::kPodsPath, pod);
       to_echo.Schedule(pod, candidates);
       to_berth.Bind(pod, to_berth.Schedule(pod, candidates));
-      api.Delete(kPodsPath, pod);
+      api.Delete(kube::kPodsPath, pod);
     }
     return fmt::format(R"({{"berth":{},"echo":{}}})", to_berth.TakeSummary(),
                        to_echo.TakeSummary());

@@ -1,13 +1,13 @@
-#include "cli/explain.h"
+#include "cli/explain/explain.h"
 
 #include "tests/cli/objects.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 using testing::HasSubstr;
 
-std::string ExplainP(const std::string& yaml, std::optional<WallTime> now = std::nullopt) {
+std::string ExplainP(const std::string& yaml, std::optional<kube::WallTime> now = std::nullopt) {
   const Cluster cluster = ClusterOf(yaml, {}, now);
   return Explain(cluster, FindPod(cluster, "", "p").value());
 }
@@ -94,7 +94,7 @@ TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {
   for (const auto& [status, text] : cases) {
     EXPECT_THAT(ExplainP(NodeText{.status = status}.Yaml() + pod), HasSubstr(text));
   }
-  EXPECT_THAT(ExplainP(NodeText().Yaml() + pod, ParseTime("2020-01-01T00:07:00Z")),
+  EXPECT_THAT(ExplainP(NodeText().Yaml() + pod, kube::ParseTime("2020-01-01T00:07:00Z")),
               HasSubstr("unknown: the node's report is 7m old"));
 }
 
@@ -106,4 +106,4 @@ TEST(Explain, ANameInTwoNamespacesNeedsOne) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli

@@ -1,8 +1,8 @@
-#include "cli/label_selector.h"
-#include "kube/yaml.h"
+#include "cli/input/label_selector.h"
+#include "support/yaml.h"
 #include "tests/cli/objects.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 using testing::ElementsAre;
@@ -153,4 +153,4 @@ TEST(Inventory, AMisspellingThatWouldChangeTheAnswerIsRefusedOrNoted) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli

@@ -6,9 +6,9 @@
 
 #include <string>
 
-#include "cli/cluster.h"
+#include "cli/shared/cluster.h"
 
-namespace berth {
+namespace berth::cli {
 
 // A Node and its report: two NUMA nodes of `cpus` CPUs and 16 GiB, each with a disk of 1 GB/s and
 // two slots. `metadata`, `spec` and `status` are members to add to the Node and the report.
@@ -68,11 +68,11 @@ inline absl::StatusOr<Inventory::Contents> Read(const std::string& yaml, Notes& 
 }
 
 inline Cluster ClusterOf(const std::string& yaml, const Config& config = {},
-                         std::optional<WallTime> now = std::nullopt) {
+                         std::optional<kube::WallTime> now = std::nullopt) {
   Notes notes;
   auto contents = Read(yaml, notes);
   EXPECT_TRUE(contents.ok()) << contents.status();
   return BuildCluster(contents.value_or(Inventory::Contents()), config, now, notes);
 }
 
-}  // namespace berth
+}  // namespace berth::cli

@@ -1,10 +1,10 @@
-#include "cli/plan.h"
+#include "cli/plan/plan.h"
 
 #include <fmt/format.h>
 
 #include "tests/cli/objects.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 using testing::ElementsAre;
@@ -160,4 +160,4 @@ TEST(Plan, AReplicaIsRefusedLikeTheOneBeforeItButAnotherPodIsNot) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "kube/json.h"
 #include "support/files.h"
+#include "support/json.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 using testing::HasSubstr;
@@ -150,4 +150,4 @@ TEST_F(Program, HasHelpWithExamplesAndAVersion) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli

@@ -1,9 +1,9 @@
-#include "cli/top.h"
+#include "cli/top/top.h"
 
 #include "core/text.h"
 #include "tests/cli/objects.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 using testing::ContainsRegex;
@@ -40,7 +40,7 @@ TEST(Top, ShowsWhatIsWrongWithANode) {
           PodText{.limits = "cpu: 9", .spec = "nodeName: n"}.Yaml() +
           "---\n{kind: Node, status: {allocatable: {cpu: 2}},"
           " metadata: {name: bare, annotations: {berth.dev/cordoned-disks: sdc}}}",
-      {}, ParseTime("2020-01-01T03:00:00Z"));
+      {}, kube::ParseTime("2020-01-01T03:00:00Z"));
   const std::string text = PoolsAsText(Survey(cluster, {}).value(), {});
   EXPECT_THAT(text, HasSubstr("bare\n  ! it has no report"));
   EXPECT_THAT(text, HasSubstr("n\n  ! its report is 3h old\n  ! disk /mnt/a is cordoned\n"));
@@ -80,4 +80,4 @@ TEST(Top, FitsEightyColumnsWithManyNodesAndLongNames) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::cli

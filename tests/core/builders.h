@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/residents.h"
+#include "core/placement/build_node.h"
 
 namespace berth {
 

@@ -31,13 +31,14 @@ TEST(EffectiveRequests, FollowsKubernetes) {
 
 TEST(Demand, TakesTheLargestCountAndASlotForEachContainer) {
   const Demand demand = DemandOf({{App({{kDisk, 2}}), App({{kDisk, 1}, {kNuma, 1}})}});
-  EXPECT_EQ(demand.disk_slots, (std::vector{2, 1}));
-  EXPECT_EQ(demand.numa_slots, (std::vector{1}));
+  EXPECT_EQ(demand.slots[Scope::kDisk], (std::vector{2, 1}));
+  EXPECT_EQ(demand.slots[Scope::kNuma], (std::vector{1}));
   EXPECT_EQ(demand.requests[kDisk], 3);
 }
 
 TEST(Demand, AnInitContainersSlotIsHandedOn) {
-  EXPECT_EQ(DemandOf({{Init({{kNuma, 1}}), App({{kNuma, 1}})}}).numa_slots, (std::vector{1}));
+  EXPECT_EQ(DemandOf({{Init({{kNuma, 1}}), App({{kNuma, 1}})}}).slots[Scope::kNuma],
+            (std::vector{1}));
 }
 
 TEST(Demand, CountsThatMakeNoSenseGetAReason) {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/ceiling.h"
+#include "core/placement/disk_limits.h"
 #include "tests/core/builders.h"
 
 namespace berth {
@@ -37,7 +37,7 @@ TEST(Disks, WithNoDiskBandwidthGoesToTheDefaultOne) {
   const Demand demand = Asking({{kDiskBandwidth, 30 * kMega}});
   EXPECT_EQ(Take(node, demand), "fits");
   EXPECT_EQ(Take(node, demand), "default_disk_full");
-  EXPECT_EQ(Ceilings(node, demand, {}), (std::vector<Ceiling>{{"boot", 30 * kMega}}));
+  EXPECT_EQ(DiskLimits(node, demand, {}), (std::vector<DiskLimit>{{"boot", 30 * kMega}}));
 }
 
 TEST(Disks, APodThatTheDefaultDiskCannotServeIsToldToAskForAnother) {
@@ -113,7 +113,8 @@ TEST(Disks, ASlotsDefaultIsChargedAndEnforcedUnlessThePodAsks) {
   EXPECT_EQ(Take(node, silent), "disks a");
   EXPECT_EQ(Take(node, silent), "disk_full");
   EXPECT_EQ(Take(node, Streaming(50)), "disks a");
-  EXPECT_EQ(Ceilings(node, silent, {.disks = {"a"}}), (std::vector<Ceiling>{{"a", 225 * kMega}}));
+  EXPECT_EQ(DiskLimits(node, silent, {.disks = {"a"}}),
+            (std::vector<DiskLimit>{{"a", 225 * kMega}}));
 }
 
 TEST(Disks, SpaceIsHeldOnceUntilTheFolderIsGone) {
@@ -121,7 +122,7 @@ TEST(Disks, SpaceIsHeldOnceUntilTheFolderIsGone) {
   report->disks[0].holds = {{"pod", 60 * kGi}};
   const Demand demand = Asking({{kDisk, 1}, {kDiskSpace, 60 * kGi}});
   const Placement placement{.disks = {"a"}};
-  const Resident running[] = {{"pod", &demand, &placement}};
+  const BoundPod running[] = {{"pod", &demand, &placement}};
   for (const Node& node : {BuildNode({}, report, running, {}), BuildNode({}, report, {}, {})}) {
     EXPECT_EQ(FindResource(node.disk_pool(0), kDiskSpace)->Room(), 40 * kGi);
   }
@@ -175,7 +176,7 @@ TEST_F(VolumesTest, TwoUnboundClaimsAreExpectedOnTwoVolumes) {
 TEST_F(VolumesTest, AVolumeOnNoKnownDiskIsRefusedAndNeverChargedElsewhere) {
   report_.disks[0].is_default = true;
   EXPECT_EQ(TakeWith({.volume = "elsewhere"}), "unknown_volume");
-  EXPECT_TRUE(Ceilings(*node_, demand_, Settle(*node_, demand_, {}, volumes_).placement).empty());
+  EXPECT_TRUE(DiskLimits(*node_, demand_, Settle(*node_, demand_, {}, volumes_).placement).empty());
 }
 
 }  // namespace

@@ -120,11 +120,11 @@ TEST(BuildNode, BelievesTheReportThenTheAnnotationThenGuesses) {
   const Demand demand = Asking({{kCpu, 4000}, {kNuma, 1}});
   const Placement second{{1}};
   const Placement forged{{9}};
-  const Resident residents[] = {{"forged", &demand, &forged},
-                                {"corrected", &demand, &second},
-                                {"followed", &demand, &second}};
+  const BoundPod bound_pods[] = {{"forged", &demand, &forged},
+                                 {"corrected", &demand, &second},
+                                 {"followed", &demand, &second}};
   std::vector<Placement> placements;
-  const Node node = BuildNode({}, report, residents, {}, {}, &placements);
+  const Node node = BuildNode({}, report, bound_pods, {}, {}, &placements);
   EXPECT_EQ(placements, (std::vector<Placement>{{{2}}, {{0}}, {{1}}}));
   EXPECT_EQ(FindResource(node.whole(), kCpu)->Room(), 0);
 }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "core/ceiling.h"
-#include "core/quantity.h"
+#include "core/placement/disk_limits.h"
+#include "core/units/quantity.h"
 #include "tests/core/builders.h"
 
 namespace berth {
@@ -98,11 +98,11 @@ RC_GTEST_PROP(Overcommit, NeverChangesACeiling, ()) {
   Report report = AnyReport();
   const Demand demand = AnyDemand();
   const Placement placement = Settle(NodeOf(report), demand, {}).placement;
-  const std::vector<Ceiling> before = Ceilings(NodeOf(report), demand, placement);
+  const std::vector<DiskLimit> before = DiskLimits(NodeOf(report), demand, placement);
   RC_PRE(!before.empty());
   for (Disk& disk : report.disks)
     disk.resources[1].overcommit = {Between(1, 40) * Factor::kOne / 10};
-  RC_ASSERT(Ceilings(NodeOf(report), demand, placement) == before);
+  RC_ASSERT(DiskLimits(NodeOf(report), demand, placement) == before);
 }
 
 RC_GTEST_PROP(Units, WritingAnAmountInAnotherChangesNothing, ()) {

@@ -1,8 +1,8 @@
-#include "core/quantity.h"
+#include "core/units/quantity.h"
 
 #include <gtest/gtest.h>
 
-#include "core/id_set.h"
+#include "core/units/id_set.h"
 
 namespace berth {
 namespace {

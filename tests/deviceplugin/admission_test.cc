@@ -1,6 +1,6 @@
 #include "tests/deviceplugin/plugin_fixture.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using AdmissionTest = PluginTest;
@@ -40,7 +40,7 @@ TEST_F(AdmissionTest, AProposalIsOnlyAProposal) {
 
 TEST_F(AdmissionTest, AWatchThatIsBehindDoesNotOverruleTheExtender) {
   Start({"old", kWholeNumaNode, kOnOne});
-  api_.Delete(kPodsPath, {.name = "old", .ns = "default", .uid = "old", .node = "node"});
+  api_.Delete(kube::kPodsPath, {.name = "old", .ns = "default", .uid = "old", .node = "node"});
   kubelet_.pods.clear();
   const TestPod next{"new", kWholeNumaNode, kOnOne};
   Put(next, "Pending", false);
@@ -52,7 +52,7 @@ TEST_F(AdmissionTest, ANamesakeNeverGetsItsPredecessorsFolder) {
   kubelet_.pods.clear();
   const TestPod next{.name = "db-0", .uid = "two"};
   Put(next, "Pending", false);
-  api_.SetFault([](const ApiRequest&) { return absl::UnavailableError("away"); });
+  api_.SetFault([](const kube::ApiRequest&) { return absl::UnavailableError("away"); });
   EXPECT_NE(Admit(next).scratch, old_folder);
   api_.SetFault(nullptr);
   kubelet_.pods.clear();
@@ -78,7 +78,7 @@ TEST_F(AdmissionTest, RidesOutTheRateLimitAndAnAbsentApiServer) {
   const TestPod pod{"a", kWholeNumaNode, kOnOne};
   Put(pod);
   kubelet_.refusals = 2;
-  api_.SetFault([](const ApiRequest&) { return absl::UnavailableError("away"); });
+  api_.SetFault([](const kube::ApiRequest&) { return absl::UnavailableError("away"); });
   EXPECT_EQ(Admit(pod).variables["BERTH_NUMA_NODES"], "1");
   EXPECT_EQ(counts_["followed"], 1);
 }
@@ -208,4 +208,4 @@ TEST(Assignments, TheStoredFormatOpensWhole) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 #include "deviceplugin/host/folder_watch.h"
 #include "tests/deviceplugin/fake_host.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 TEST(Cgroups, FindsPodsUnderEveryDriverAndRoot) {
@@ -130,4 +130,4 @@ TEST(KernelText, WhatIsMalformedOrMissingIsNotZero) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

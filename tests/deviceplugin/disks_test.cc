@@ -4,7 +4,7 @@
 #include "deviceplugin/report/describe.h"
 #include "tests/deviceplugin/fake_host.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 constexpr const char* kBoot = "wwn-0x5000c500a1b2c3d4";
@@ -229,4 +229,4 @@ TEST(Calibrate, NamesWhatIsWrongBeforeItWrites) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "deviceplugin/host/sysfs.h"
 
-namespace berth {
+namespace berth::plugin {
 
 namespace fs = std::filesystem;
 
@@ -107,4 +107,4 @@ std::string FakeHost::AddPodCgroup(const std::string& uid) const {
   return cgroup;
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

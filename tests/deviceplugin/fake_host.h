@@ -7,7 +7,7 @@
 #include "deviceplugin/host/machine.h"
 #include "tests/support/temp_folder.h"
 
-namespace berth {
+namespace berth::plugin {
 
 class FakeHost : public TempFolder {
  public:
@@ -33,4 +33,4 @@ class FakeHost : public TempFolder {
   std::string AddPodCgroup(const std::string& uid) const;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

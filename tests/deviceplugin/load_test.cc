@@ -6,7 +6,7 @@
 #include "tests/core/builders.h"
 #include "tests/deviceplugin/fake_host.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 class LoadTest : public testing::Test {
@@ -144,4 +144,4 @@ TEST_F(LoadTest, AnUnreadableSourceIsAConditionAndKeepsItsLastFigure) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

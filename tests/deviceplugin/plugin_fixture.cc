@@ -1,11 +1,11 @@
 #include "tests/deviceplugin/plugin_fixture.h"
 
-namespace berth {
+namespace berth::plugin {
 
 PluginTest::PluginTest() {
   const auto count = [this](const std::string& label) { ++counts_[label]; };
-  observers_ = {"node", [this](Event event) { events_.push_back(std::move(event)); }, count, count,
-                count};
+  observers_ = {"node", [this](kube::Event event) { events_.push_back(std::move(event)); }, count,
+                count, count};
   Restart();
 }
 
@@ -17,7 +17,7 @@ void PluginTest::Restart() {
   reconciler_.emplace(host_.paths(), *state_, kubelet_, *enforcer_, observers_);
   janitor_.emplace(*state_, kubelet_, source_);
   state_->With([&](Snapshot& now) {
-    now.node = NodeObject{.name = "node", .uid = "node-uid"};
+    now.node = kube::NodeObject{.name = "node", .uid = "node-uid"};
     now.ReplacePods(source_.List(std::chrono::seconds(1)).value());
   });
   Turn();
@@ -31,7 +31,7 @@ Report PluginTest::Turn() {
 }
 
 void PluginTest::Put(const TestPod& pod, const std::string& phase, bool watched) {
-  FakeObject object{
+  kube::FakeObject object{
       .name = pod.name,
       .ns = "default",
       .uid = pod.uid,
@@ -39,10 +39,11 @@ void PluginTest::Put(const TestPod& pod, const std::string& phase, bool watched)
       .annotations = pod.annotations,
       .spec = R"("containers": [{"name": "app", "resources": {"limits": {)" + pod.limits + "}}}]",
       .status = R"("phase": ")" + phase + "\""};
-  if (!pod.proposal.empty()) object.annotations[std::string(kPlacementAnnotation)] = pod.proposal;
-  api_.Put(kPodsPath, object);
-  const auto decoded =
-      std::make_shared<const Pod>(DecodePod(JsonDocument::Parse(object.ToJson())->root()));
+  if (!pod.proposal.empty())
+    object.annotations[std::string(kube::kPlacementAnnotation)] = pod.proposal;
+  api_.Put(kube::kPodsPath, object);
+  const auto decoded = std::make_shared<const kube::Pod>(
+      kube::DecodePod(JsonDocument::Parse(object.ToJson())->root()));
   if (watched) state_->With([&](Snapshot& now) { now.PutPod(decoded); });
 }
 
@@ -80,14 +81,14 @@ PluginTest::Admitted PluginTest::Start(const TestPod& pod) {
 }
 
 void PluginTest::Delete(const TestPod& pod) {
-  api_.Delete(kPodsPath, {.name = pod.name, .ns = "default", .uid = pod.uid, .node = "node"});
+  api_.Delete(kube::kPodsPath, {.name = pod.name, .ns = "default", .uid = pod.uid, .node = "node"});
   state_->With([&](Snapshot& now) { now.RemovePod(pod.uid); });
   std::erase_if(kubelet_.pods, [&](const ListedPod& listed) { return listed.name == pod.name; });
 }
 
 bool PluginTest::Told(const std::string& reason) const {
   return std::any_of(events_.begin(), events_.end(),
-                     [&](const Event& event) { return event.reason == reason; });
+                     [&](const kube::Event& event) { return event.reason == reason; });
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

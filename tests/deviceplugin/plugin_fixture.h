@@ -9,7 +9,7 @@
 #include "tests/deviceplugin/fake_host.h"
 #include "tests/kube/api/fake_api.h"
 
-namespace berth {
+namespace berth::plugin {
 
 class FakeKubelet : public Kubelet {
  public:
@@ -58,10 +58,10 @@ class PluginTest : public testing::Test {
   bool Told(const std::string& reason) const;
 
   FakeHost host_;
-  FakeApi api_;
+  kube::FakeApi api_;
   FakeKubelet kubelet_;
   Config config_{.profiles = {{.disks = {{.path = "/mnt/disks/*"}}}}};
-  std::vector<Event> events_;
+  std::vector<kube::Event> events_;
   std::map<std::string, int> counts_;
   Observers observers_;
   const PodSource source_{api_, "node"};
@@ -74,4 +74,4 @@ class PluginTest : public testing::Test {
   std::optional<Janitor> janitor_;
 };
 
-}  // namespace berth
+}  // namespace berth::plugin

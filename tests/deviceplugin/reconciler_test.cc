@@ -2,7 +2,7 @@
 #include "deviceplugin/report/publisher.h"
 #include "tests/deviceplugin/plugin_fixture.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 using ReconcilerTest = PluginTest;
@@ -78,9 +78,9 @@ TEST_F(ReconcilerTest, AVolumesPodIsReportedOnlyWithItsDiskAndStaysLimitedWhenTh
   Put({"a", kLimited}, "Running");
   const std::string io_max = host_.AddPodCgroup("a") + "/io.max";
   state_->With([](Snapshot& now) {
-    Pod pod = *now.pods["a"];
+    kube::Pod pod = *now.pods["a"];
     pod.demand.claims = {"default/data"};
-    now.PutPod(std::make_shared<const Pod>(pod));
+    now.PutPod(std::make_shared<const kube::Pod>(pod));
   });
   EXPECT_FALSE(reconciler_->Turn(config_, true, now_ += config_.sample_interval).value().complete);
   state_->With([](Snapshot& now) {
@@ -114,11 +114,12 @@ TEST_F(ReconcilerTest, ACapacityNeverFallsBelowWhatBoundPodsHoldAndTheyCannotRai
 class PublisherTest : public PluginTest {
  protected:
   PublisherTest() {
-    api_.SetFault([this](const ApiRequest& request) -> std::optional<absl::StatusOr<ApiReply>> {
-      if (request.path.find("nodeberths") == std::string::npos) return std::nullopt;
-      if (request.method == "PUT" && conflicts_-- > 0) return ApiReply{409};
-      return ApiReply{200, R"({"metadata": {"resourceVersion": "1"}})"};
-    });
+    api_.SetFault(
+        [this](const kube::ApiRequest& request) -> std::optional<absl::StatusOr<kube::ApiReply>> {
+          if (request.path.find("nodeberths") == std::string::npos) return std::nullopt;
+          if (request.method == "PUT" && conflicts_-- > 0) return kube::ApiReply{409};
+          return kube::ApiReply{200, R"({"metadata": {"resourceVersion": "1"}})"};
+        });
   }
   void Publish() {
     const Report report = Turn();
@@ -172,4 +173,4 @@ TEST_F(PublisherTest, RestoresItsCapacitiesAndRemovesOnlyItsOwn) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

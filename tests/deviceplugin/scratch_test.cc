@@ -10,7 +10,7 @@
 #include "tests/deviceplugin/plugin_fixture.h"
 #include "tests/support/footprint.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 namespace fs = std::filesystem;
@@ -114,7 +114,7 @@ TEST_F(ScratchTest, AnOrphanGoesOnlyOnTheApiServersWord) {
   for (const char* name : {"pod-orphan", "pod-unwatched", "not-ours"})
     host_.Write(area + name + "/data/x", "");
   Put({"unwatched"}, "Pending", false);
-  api_.SetFault([](const ApiRequest&) { return ApiReply{200, "{}"}; });
+  api_.SetFault([](const kube::ApiRequest&) { return kube::ApiReply{200, "{}"}; });
   janitor_->Sweep(now_);
   EXPECT_TRUE(host_.Has(area + "pod-orphan"));
 
@@ -201,4 +201,4 @@ TEST_F(ScratchTest, AThousandLifetimesLeaveNothingBehind) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

@@ -3,16 +3,16 @@
 
 #include "deviceplugin/commands/inspect.h"
 #include "deviceplugin/report/describe.h"
-#include "kube/node_berth.h"
+#include "kube/objects/node_berth.h"
 #include "tests/deviceplugin/fake_host.h"
 
-namespace berth {
+namespace berth::plugin {
 namespace {
 
 Report Inspected(const std::string& root, const std::string& config = "") {
   const std::string json =
       Inspect({.config = config, .host = {.root = root}, .output = "json"}).value();
-  return DecodeNodeBerth(JsonDocument::Parse(json)->root())->report.value();
+  return kube::DecodeNodeBerth(JsonDocument::Parse(json)->root())->report.value();
 }
 
 TEST(Topology, FindsNumaNodesAndSetsHugePagesApart) {
@@ -122,4 +122,4 @@ TEST(Inspect, ReadsCapturesOfRealMachines) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::plugin

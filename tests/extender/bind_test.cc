@@ -5,7 +5,7 @@
 #include "tests/support/footprint.h"
 #include "tests/support/temp_folder.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,12 +17,12 @@ using testing::Not;
 class BindTest : public ExtenderTest {
  protected:
   BindTest() { AddNode("n", {4}); }
-  std::string PlacementOf(const FakeObject& pod) {
+  std::string PlacementOf(const kube::FakeObject& pod) {
     return Stored(pod).annotations["berth.dev/placement"];
   }
 
-  const FakeObject first_ = Create(NumaPod("first", 4));
-  const FakeObject second_ = Create(NumaPod("second", 4));
+  const kube::FakeObject first_ = Create(NumaPod("first", 4));
+  const kube::FakeObject second_ = Create(NumaPod("second", 4));
   const absl::Status timed_out_ = absl::UnknownError("timed out");
 };
 
@@ -61,7 +61,7 @@ TEST_F(BindTest, FiftyPodsRacingForRoomForTenGiveTenBindings) {
 
 TEST_F(BindTest, TheLockIsNotHeldAcrossTheNetwork) {
   Start();
-  api_.SetFault([&](const ApiRequest& request) {
+  api_.SetFault([&](const kube::ApiRequest& request) {
     if (request.method == "POST") {
       EXPECT_FALSE(Fits(second_, "n"));
     }
@@ -72,9 +72,10 @@ TEST_F(BindTest, TheLockIsNotHeldAcrossTheNetwork) {
 
 TEST_F(BindTest, AFailureThatIsCertainFreesTheRoomAtOnce) {
   Start();
-  for (const absl::StatusOr<ApiReply>& reply :
-       {absl::StatusOr<ApiReply>(ApiReply{429}), absl::StatusOr<ApiReply>(ApiReply{403}),
-        absl::StatusOr<ApiReply>(absl::UnavailableError("cannot connect"))}) {
+  for (const absl::StatusOr<kube::ApiReply>& reply :
+       {absl::StatusOr<kube::ApiReply>(kube::ApiReply{429}),
+        absl::StatusOr<kube::ApiReply>(kube::ApiReply{403}),
+        absl::StatusOr<kube::ApiReply>(absl::UnavailableError("cannot connect"))}) {
     Intercept("/binding", reply);
     EXPECT_THAT(Bind(first_, "n"), Not(IsEmpty()));
     EXPECT_TRUE(Fits(second_, "n"));
@@ -87,7 +88,7 @@ TEST_F(BindTest, ATimeoutKeepsTheRoomAndTheNodeUntilTheOutcomeIsKnown) {
   api_.SilenceWatches();
   Intercept("/binding", timed_out_, /*lands=*/true);
   EXPECT_THAT(Bind(first_, "n"), HasSubstr("timed out"));
-  Intercept("/binding", ApiReply{429});
+  Intercept("/binding", kube::ApiReply{429});
   EXPECT_THAT(Bind(first_, "n"), HasSubstr("429"));
   api_.SetFault({});
 
@@ -114,7 +115,7 @@ TEST_F(BindTest, AnOverdueEventReplacesASilentWatch) {
   Bind(first_, "n");
   EXPECT_TRUE(Eventually([&] { return api_.Requests("Failed&watch").size() > 1; }));
   EXPECT_FALSE(Fits(second_, "n"));
-  api_.Delete(kPodsPath, first_);
+  api_.Delete(kube::kPodsPath, first_);
   EXPECT_TRUE(Eventually([&] { return Fits(second_, "n"); }));
 }
 
@@ -122,8 +123,8 @@ TEST_F(BindTest, APodMadeAgainUnderTheSameNameIsAnotherPod) {
   Start();
   ASSERT_TRUE(Fits(first_, "n"));
   api_.SilenceWatches();
-  api_.Delete(kPodsPath, first_);
-  FakeObject successor = first_;
+  api_.Delete(kube::kPodsPath, first_);
+  kube::FakeObject successor = first_;
   successor.uid = "successor";
   Create(successor);
   EXPECT_THAT(Bind(first_, "n"), HasSubstr("409"));
@@ -147,7 +148,7 @@ TEST_F(BindTest, AStandbyCountsTheOldLeadersBindsThatItsWatchHasNotShown) {
 TEST_F(BindTest, ACacheThatHasCaughtUpAsksNothingMore) {
   Start();
   for (const char* name : {"a", "b", "c"}) {
-    const FakeObject pod = Create(NumaPod(name, 1));
+    const kube::FakeObject pod = Create(NumaPod(name, 1));
     ASSERT_TRUE(Fits(pod, "n"));
     EXPECT_EQ(Bind(pod, "n"), "");
   }
@@ -160,11 +161,11 @@ TEST_F(BindTest, NothingIsBoundWhileTheWatchIsDownAndWhatWentMeanwhileIsForgotte
   Create(On("n", first_));
   AddNode("other", {4});
   Start();
-  Intercept("/api/v1/pods?fieldSelector=status", ApiReply{503});
+  Intercept("/api/v1/pods?fieldSelector=status", kube::ApiReply{503});
   const auto attempts = [&] { return api_.Requests("Failed&limit").size(); };
   api_.Compact();
   ASSERT_TRUE(Eventually([&] { return attempts() > 1; }));
-  api_.Delete(kPodsPath, first_);
+  api_.Delete(kube::kPodsPath, first_);
   EXPECT_THAT(Bind(second_, "other"), HasSubstr("cannot watch"));
   api_.SetFault({});
   EXPECT_TRUE(Eventually([&] { return Bind(second_, "n").empty(); }));
@@ -180,7 +181,7 @@ TEST_F(BindTest, ChargesTheDiskOfAClaimThatWasBoundAMomentAgo) {
          .spec = fmt::format(R"("local":{{"path":"/x"}},"capacity":{{"storage":"{}"}})", size)});
   }
   api_.Put(kClaims, {.name = "claim", .ns = "ns"});
-  FakeObject pod =
+  kube::FakeObject pod =
       WithSpec(NumaPod("database", 1, R"(,"berth.dev/disk-iops":"600")"),
                R"("volumes":[{"name":"data","persistentVolumeClaim":{"claimName":"claim"}}])");
   pod.annotations["berth.dev/volumes"] = "data";
@@ -194,7 +195,7 @@ TEST_F(BindTest, ChargesTheDiskOfAClaimThatWasBoundAMomentAgo) {
 }
 
 TEST_F(BindTest, APodThatOnlyPrefersAPinIsToldWhenItHasNone) {
-  FakeObject pod = NumaPod("large", 6);
+  kube::FakeObject pod = NumaPod("large", 6);
   pod.annotations["berth.dev/numa-policy"] = "preferred";
   Start();
   EXPECT_EQ(Bind(Create(pod), "n"), "");
@@ -213,8 +214,8 @@ constexpr int kLifetimes = 3'000;
 TEST_F(BindTest, MemoryAndDescriptorsStayFlatOverManyLifetimes) {
   constexpr int kBatch = 100;
   const TempFolder folder;
-  const FakeApiServer server(api_, folder.path());
-  const auto https = ConnectToCluster(server.kubeconfig()).value();
+  const kube::FakeApiServer server(api_, folder.path());
+  const auto https = kube::ConnectToCluster(server.kubeconfig()).value();
   extender_ = std::make_unique<Extender>(*https, config_, timing_);
   const absl::Cleanup stop_first = [this] { extender_.reset(); };
   std::size_t settled_heap = 0;
@@ -224,17 +225,17 @@ TEST_F(BindTest, MemoryAndDescriptorsStayFlatOverManyLifetimes) {
     AddNode(node, {1000});
     ASSERT_TRUE(Eventually([&] { return Fits(NumaPod("probe", 1), node); }));
     for (int i = batch * kBatch; i < (batch + 1) * kBatch; ++i) {
-      const FakeObject pod =
+      const kube::FakeObject pod =
           Create(NumaPod(fmt::format("pod-{:06}", i), i % 10 == 0 ? 2000 : 1,
                          fmt::format(R"(,"ephemeral-storage":"{}")", 1'000'000 + i)));
       ASSERT_EQ(Fits(pod, node), i % 10 != 0);
       if (i % 10 > 1) {
         ASSERT_EQ(Bind(pod, node), "");
       }
-      api_.Delete(kPodsPath, pod);
+      api_.Delete(kube::kPodsPath, pod);
     }
     ASSERT_TRUE(Eventually([&] { return Fits(NumaPod("probe", 1000), node); }));
-    api_.Delete(kNodesPath, NodeNamed(node));
+    api_.Delete(kube::kNodesPath, NodeNamed(node));
     api_.Delete(kReportsPath, {node});
     // By now the fake's own history is full.
     if (batch != 16) continue;
@@ -248,4 +249,4 @@ TEST_F(BindTest, MemoryAndDescriptorsStayFlatOverManyLifetimes) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::extender

@@ -1,7 +1,7 @@
 // What the extender does unasked: waking the scheduler, taking off taints, evicting.
 #include "tests/extender/fixture.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using namespace std::chrono_literals;
@@ -34,7 +34,7 @@ TEST_F(ChoresTest, WakesOnlyForRoomThatAWaitingPodCanUse) {
 TEST_F(ChoresTest, WakesWhenANodeJoinsAndKeepsTryingUntilThatWorks) {
   Start();
   ASSERT_FALSE(Fits(NumaPod("p", 1), "late"));
-  Intercept("/nodes/", ApiReply{503});
+  Intercept("/nodes/", kube::ApiReply{503});
   AddNode("late", {4});
   ASSERT_TRUE(Sees("PATCH", 2));
   api_.SetFault({});
@@ -53,19 +53,19 @@ TEST_F(ChoresTest, ANodeThatJoinsAndIsRuledOutDoesNotUseUpTheWakeUp) {
 
 TEST_F(ChoresTest, WakesAPodThatAnEarlierProcessRefused) {
   AddNode("n", {4});
-  const FakeObject resident = Create(On("n", NumaPod("resident", 4)));
-  FakeObject waiting = NumaPod("waiting", 4);
+  const kube::FakeObject resident = Create(On("n", NumaPod("resident", 4)));
+  kube::FakeObject waiting = NumaPod("waiting", 4);
   waiting.status = R"("conditions":[{"type":"PodScheduled","reason":"Unschedulable"}])";
   Create(waiting);
   Start();
   EXPECT_EQ(Metric("berth_waiting_pods"), 1);
-  api_.Delete(kPodsPath, resident);
+  api_.Delete(kube::kPodsPath, resident);
   EXPECT_TRUE(Sees("PATCH /api/v1/nodes/n"));
 }
 
 TEST_F(ChoresTest, TheStartupTaintGoesWithTheFirstReport) {
   for (const char* name : {"reports", "silent"}) {
-    api_.Put(kNodesPath,
+    api_.Put(kube::kNodesPath,
              WithSpec(NodeNamed(name), R"("taints":[{"key":"x"},{"key":"berth.dev/not-ready"}])"));
   }
   Start();
@@ -102,7 +102,7 @@ TEST_F(EvictionTest, ANodeCanHaveOnlyItsOwnScratchPodsEvicted) {
 
 TEST_F(EvictionTest, ADisruptionBudgetIsRespectedAndTriedAgain) {
   timing_.eviction_retry = 5ms;
-  Intercept("/eviction", ApiReply{429});
+  Intercept("/eviction", kube::ApiReply{429});
   Start();
   ASSERT_TRUE(Sees("/eviction", 2));
   EXPECT_THAT(api_.Requests("/events"), IsEmpty());
@@ -111,4 +111,4 @@ TEST_F(EvictionTest, ADisruptionBudgetIsRespectedAndTriedAgain) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::extender

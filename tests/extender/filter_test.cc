@@ -2,7 +2,7 @@
 
 #include "tests/extender/fixture.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using namespace std::chrono_literals;
@@ -12,20 +12,20 @@ using testing::IsEmpty;
 using testing::Pair;
 using testing::SizeIs;
 
-FakeObject WithPriority(int priority, const FakeObject& pod) {
+kube::FakeObject WithPriority(int priority, const kube::FakeObject& pod) {
   return WithSpec(pod, fmt::format(R"("priority":{})", priority));
 }
 
-std::string WrittenAt(WallTime time) {
+std::string WrittenAt(kube::WallTime time) {
   return fmt::format(R"("managedFields":[{{"time":"{}","fieldsV1":{{"f:status":{{}}}}}}])",
-                     FormatTime(time));
+                     kube::FormatTime(time));
 }
 
 TEST_F(ExtenderTest, ApprovesNothingBeforeItHasListed) {
   AddNode("n", {4});
-  Intercept(kPodsPath, ApiReply{503});
+  Intercept(kube::kPodsPath, kube::ApiReply{503});
   extender_ = std::make_unique<Extender>(api_, config_, timing_);
-  const FakeObject pod = Create(NumaPod("p", 1));
+  const kube::FakeObject pod = Create(NumaPod("p", 1));
   EXPECT_THAT(Filter(pod, {"n"}).error, HasSubstr("not yet read"));
   EXPECT_THAT(Bind(pod, "n"), HasSubstr("not yet read"));
   EXPECT_EQ(Post("/preempt", R"({"Pod":{}})").code, 503);
@@ -52,7 +52,7 @@ TEST_F(ExtenderTest, ScoresFollowTheStrategy) {
   AddNode("idle", {8});
   AddNode("small", {1});
   for (const char* name : {"busy", "idle"}) {
-    api_.Put(kNodesPath,
+    api_.Put(kube::kNodesPath,
              {.name = name, .uid = NodeNamed(name).uid, .status = R"("allocatable":{"cpu":"8"})"});
   }
   Create(On("busy", NumaPod("resident", 6)));
@@ -72,7 +72,7 @@ TEST_F(ExtenderTest, ScoresFollowTheStrategy) {
 TEST_F(ExtenderTest, CountsPodsThatItDidNotBindUntilTheyEnd) {
   AddNode("n", {4});
   Start();
-  FakeObject other = On("n", NumaPod("other", 3));
+  kube::FakeObject other = On("n", NumaPod("other", 3));
   other.annotations["berth.dev/placement"] = R"({"numaNodes":[77]})";
   Create(other);
   EXPECT_TRUE(Eventually([&] { return !Fits(NumaPod("p", 2), "n"); }));
@@ -86,7 +86,7 @@ TEST_F(ExtenderTest, OneOddObjectCostsOnlyItself) {
   AddNode("bad-report", {4});
   AddNode("bad-node", {4});
   api_.Put(kReportsPath, ReportOf("bad-report", {4}, R"(,"resources":{"cpu":{"physical":"x"}})"));
-  api_.Put(kNodesPath, {.name = "bad-node", .status = R"("allocatable":{"cpu":"1e99"})"});
+  api_.Put(kube::kNodesPath, {.name = "bad-node", .status = R"("allocatable":{"cpu":"1e99"})"});
   Create({.name = "odd",
           .uid = "odd",
           .node = "good",
@@ -101,25 +101,25 @@ TEST_F(ExtenderTest, OneOddObjectCostsOnlyItself) {
 TEST_F(ExtenderTest, ANodeMadeAgainDoesNotInheritTheOldReport) {
   AddNode("n", {4});
   Start();
-  api_.Delete(kNodesPath, NodeNamed("n"));
-  FakeObject successor = NodeNamed("n");
+  api_.Delete(kube::kNodesPath, NodeNamed("n"));
+  kube::FakeObject successor = NodeNamed("n");
   successor.uid = "new";
-  api_.Put(kNodesPath, successor);
+  api_.Put(kube::kNodesPath, successor);
   AddNode("marker", {1});
   ASSERT_TRUE(Eventually([&] { return Fits(NumaPod("p", 1), "marker"); }));
   EXPECT_FALSE(Fits(NumaPod("p", 1), "n"));
-  FakeObject report = ReportOf("n", {4});
+  kube::FakeObject report = ReportOf("n", {4});
   report.metadata = R"("ownerReferences":[{"kind":"Node","uid":"new"}])";
   api_.Put(kReportsPath, report);
   EXPECT_TRUE(Eventually([&] { return Fits(NumaPod("p", 1), "n"); }));
 }
 
 TEST_F(ExtenderTest, AReportsAgeGoesByTheApiServerAndNotByTheNode) {
-  const WallTime now = std::chrono::system_clock::now();
-  const auto put = [&](const std::string& name, WallTime observed, WallTime written) {
-    api_.Put(kNodesPath, NodeNamed(name));
-    FakeObject report =
-        ReportOf(name, {4}, fmt::format(R"(,"observedAt":"{}")", FormatTime(observed)));
+  const kube::WallTime now = std::chrono::system_clock::now();
+  const auto put = [&](const std::string& name, kube::WallTime observed, kube::WallTime written) {
+    api_.Put(kube::kNodesPath, NodeNamed(name));
+    kube::FakeObject report =
+        ReportOf(name, {4}, fmt::format(R"(,"observedAt":"{}")", kube::FormatTime(observed)));
     report.metadata = WrittenAt(written);
     api_.Put(kReportsPath, report);
   };
@@ -145,7 +145,7 @@ TEST_F(ExtenderTest, PreemptsOnlyWhereThePodThenFits) {
   for (const std::string node : {"helps", "useless"}) {
     AddNode(node, {4, 4});
     for (const int i : {0, 1, 2, 3}) {
-      FakeObject pod = On(node, NumaPod(node + std::to_string(i), 2));
+      kube::FakeObject pod = On(node, NumaPod(node + std::to_string(i), 2));
       pod.annotations["berth.dev/placement"] = fmt::format(R"({{"numaNodes":[{}]}})", i / 2);
       Create(pod);
     }
@@ -163,7 +163,7 @@ TEST_F(ExtenderTest, PreemptsOnlyWhereThePodThenFits) {
 
 TEST_F(ExtenderTest, AVictimThatTheNodePlacedGivesUpItsSlotAndItsSpace) {
   const std::string disk = R"(,"berth.dev/disk":"1","berth.dev/disk-space":"1Gi")";
-  api_.Put(kNodesPath, NodeNamed("n"));
+  api_.Put(kube::kNodesPath, NodeNamed("n"));
   api_.Put(kReportsPath,
            {.name = "n",
             .status =
@@ -173,7 +173,7 @@ TEST_F(ExtenderTest, AVictimThatTheNodePlacedGivesUpItsSlotAndItsSpace) {
                 R"("placements":{"uid-victim":{"numaNodes":[0],"disks":["a"]}})"});
   Create(On("n", NumaPod("victim", 1, disk)));
   Start();
-  const FakeObject pod = NumaPod("p", 1, disk);
+  const kube::FakeObject pod = NumaPod("p", 1, disk);
   EXPECT_FALSE(Fits(pod, "n"));
   const std::string victims = R"({"n":{"Pods":[{"UID":"uid-victim"}]}})";
   EXPECT_THAT(Post("/preempt",
@@ -184,31 +184,31 @@ TEST_F(ExtenderTest, AVictimThatTheNodePlacedGivesUpItsSlotAndItsSpace) {
 
 TEST_F(ExtenderTest, ANomineesRoomIsHeldAgainstPodsOfNoHigherPriority) {
   AddNode("n", {4});
-  FakeObject nominee = WithPriority(10, NumaPod("nominee", 4));
+  kube::FakeObject nominee = WithPriority(10, NumaPod("nominee", 4));
   nominee.status = R"("nominatedNodeName":"n")";
   Create(nominee);
   Start();
-  const FakeObject equal = Create(WithPriority(10, NumaPod("equal", 4)));
+  const kube::FakeObject equal = Create(WithPriority(10, NumaPod("equal", 4)));
   EXPECT_TRUE(Fits(nominee, "n"));
   EXPECT_FALSE(Fits(equal, "n"));
   EXPECT_THAT(Bind(equal, "n"), HasSubstr("no longer fits"));
   EXPECT_TRUE(Fits(WithPriority(11, NumaPod("higher", 4)), "n"));
-  api_.Delete(kPodsPath, nominee);
+  api_.Delete(kube::kPodsPath, nominee);
   EXPECT_TRUE(Eventually([&] { return Fits(equal, "n"); }));
 }
 
 TEST_F(ExtenderTest, ANomineeThatWaitsForItsVictimsRoomKeepsItsNominationAWhile) {
   AddNode("n", {4});
-  const FakeObject victim = Create(On("n", NumaPod("victim", 2)));
-  FakeObject nominee = WithPriority(10, NumaPod("nominee", 3));
+  const kube::FakeObject victim = Create(On("n", NumaPod("victim", 2)));
+  kube::FakeObject nominee = WithPriority(10, NumaPod("nominee", 3));
   nominee.status = R"("nominatedNodeName":"n")";
   Create(nominee);
   Start();
   EXPECT_FALSE(Fits(nominee, "n"));
   nominee.status = "";
   Create(nominee);
-  api_.Delete(kPodsPath, victim);
-  const FakeObject higher = WithPriority(11, NumaPod("higher", 4));
+  api_.Delete(kube::kPodsPath, victim);
+  const kube::FakeObject higher = WithPriority(11, NumaPod("higher", 4));
   ASSERT_TRUE(Eventually([&] { return Fits(higher, "n"); }));
   EXPECT_FALSE(Fits(NumaPod("replacement", 2), "n"));
   EXPECT_EQ(Bind(nominee, "n"), "");
@@ -217,7 +217,7 @@ TEST_F(ExtenderTest, ANomineeThatWaitsForItsVictimsRoomKeepsItsNominationAWhile)
 TEST(Cluster, AWithdrawnNominationEndsAtItsTime) {
   Cluster cluster({});
   const Clock::time_point now = Clock::now();
-  Pod pod;
+  kube::Pod pod;
   pod.uid = "nominee";
   pod.nominated_node = "n";
   cluster.PutPod(pod, now);
@@ -237,10 +237,10 @@ class ShortlistTest : public ExtenderTest {
   ShortlistTest() {
     config_.policy.shortlist = 6;
     for (int i = 0; i < 120; ++i) {
-      FakeObject node = NodeNamed(fmt::format("z{}-{}", i / 40, i));
+      kube::FakeObject node = NodeNamed(fmt::format("z{}-{}", i / 40, i));
       node.metadata = fmt::format(R"("labels":{{"topology.kubernetes.io/zone":"z{}"}})", i / 40);
       node.status = fmt::format(R"("allocatable":{{"cpu":"{}"}})", i < 40 ? 16 : 2);
-      api_.Put(kNodesPath, node);
+      api_.Put(kube::kNodesPath, node);
       api_.Put(kReportsPath, ReportOf(node.name, {i == 17 ? 16 : i < 40 ? 8 : 2}));
       names_.push_back(node.name);
     }
@@ -259,7 +259,8 @@ TEST_F(ShortlistTest, IsShortAndMixedAcrossZones) {
 TEST_F(ShortlistTest, OffersANodeWithNoSoftTaintThoughItScoresWorst) {
   names_.resize(40);
   for (const std::string& name : names_) {
-    api_.Put(kNodesPath, WithSpec(NodeNamed(name), R"("taints":[{"effect":"PreferNoSchedule"}])"));
+    api_.Put(kube::kNodesPath,
+             WithSpec(NodeNamed(name), R"("taints":[{"effect":"PreferNoSchedule"}])"));
   }
   names_.emplace_back("z1-40");
   Start();
@@ -313,8 +314,8 @@ TEST_F(ExtenderTest, APodThatAVolumeWillTieToItsNodeTakesNoRoomThatIsOnOffer) {
   const auto database = [this](const std::string& name) {
     return Create(WithSpec(NumaPod(name, 4), R"("volumes":[{"name":"data","ephemeral":{}}])"));
   };
-  const FakeObject first = database("first");
-  const FakeObject second = database("second");
+  const kube::FakeObject first = database("first");
+  const kube::FakeObject second = database("second");
   EXPECT_THAT(Filter(first, {"a", "b"}).passed, SizeIs(2));
   EXPECT_THAT(Filter(second, {"a", "b"}).error, HasSubstr("where other pods go"));
   EXPECT_EQ(Bind(first, "a"), "");
@@ -336,7 +337,8 @@ TEST_F(ShortlistTest, PodsThatAwaitVolumesGetListsOfTheirOwn) {
   Start();
   std::set<std::string> offered;
   for (const char* name : {"first", "second", "third"}) {
-    const FakeObject pod = WithSpec(NumaPod(name, 8), R"("volumes":[{"name":"v","ephemeral":{}}])");
+    const kube::FakeObject pod =
+        WithSpec(NumaPod(name, 8), R"("volumes":[{"name":"v","ephemeral":{}}])");
     const Names passed = Filter(pod, names_).passed;
     EXPECT_THAT(passed, SizeIs(6));
     offered.insert(passed.begin(), passed.end());
@@ -345,4 +347,4 @@ TEST_F(ShortlistTest, PodsThatAwaitVolumesGetListsOfTheirOwn) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::extender

@@ -2,11 +2,11 @@
 
 #include "support/log.h"
 
-namespace berth {
+namespace berth::extender {
 
 using namespace std::chrono_literals;
 
-FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits) {
+kube::FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits) {
   return {.name = name,
           .ns = "ns",
           .uid = "uid-" + name,
@@ -15,22 +15,22 @@ FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits)
                               cpus, limits)};
 }
 
-FakeObject On(const std::string& node, FakeObject pod) {
+kube::FakeObject On(const std::string& node, kube::FakeObject pod) {
   pod.node = node;
   return pod;
 }
 
-FakeObject WithSpec(FakeObject object, const std::string& members) {
+kube::FakeObject WithSpec(kube::FakeObject object, const std::string& members) {
   object.spec += (object.spec.empty() ? "" : ",") + members;
   return object;
 }
 
-FakeObject NodeNamed(const std::string& name) {
+kube::FakeObject NodeNamed(const std::string& name) {
   return {.name = name, .uid = "uid-" + name, .status = R"("allocatable":{"cpu":"1000"})"};
 }
 
-FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
-                    const std::string& more) {
+kube::FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
+                          const std::string& more) {
   std::string numa;
   for (std::size_t id = 0; id < cpus.size(); ++id) {
     numa += fmt::format(R"({}{{"id":{},"resources":{{"cpu":{{"physical":"{}"}}}}}})",
@@ -56,12 +56,12 @@ ExtenderTest::ExtenderTest()
 }
 
 void ExtenderTest::AddNode(const std::string& name, const std::vector<int>& cpus) {
-  api_.Put(kNodesPath, NodeNamed(name));
+  api_.Put(kube::kNodesPath, NodeNamed(name));
   api_.Put(kReportsPath, ReportOf(name, cpus));
 }
 
-FakeObject ExtenderTest::Create(const FakeObject& pod) {
-  api_.Put(kPodsPath, pod);
+kube::FakeObject ExtenderTest::Create(const kube::FakeObject& pod) {
+  api_.Put(kube::kPodsPath, pod);
   return pod;
 }
 
@@ -75,12 +75,12 @@ HttpReply ExtenderTest::Post(const std::string& path, const std::string& body) {
   return extender_->Handle({.method = "POST", .path = path, .body = body});
 }
 
-std::string ExtenderTest::ArgsOf(const FakeObject& pod, const Names& nodes) {
+std::string ExtenderTest::ArgsOf(const kube::FakeObject& pod, const Names& nodes) {
   return fmt::format(R"({{"Pod":{},"Nodes":null,"NodeNames":{}}})", pod.ToJson(),
                      JsonWriter().Strings(nodes).Take());
 }
 
-ExtenderTest::Answer ExtenderTest::Filter(const FakeObject& pod, const Names& nodes) {
+ExtenderTest::Answer ExtenderTest::Filter(const kube::FakeObject& pod, const Names& nodes) {
   const JsonDocument reply = JsonDocument::Parse(Post("/filter", ArgsOf(pod, nodes)).body).value();
   Answer answer{.error = reply.root()["Error"].String()};
   for (const Json name : reply.root()["NodeNames"]) answer.passed.push_back(name.String());
@@ -89,20 +89,21 @@ ExtenderTest::Answer ExtenderTest::Filter(const FakeObject& pod, const Names& no
   return answer;
 }
 
-std::string ExtenderTest::Bind(const FakeObject& pod, const std::string& node) {
+std::string ExtenderTest::Bind(const kube::FakeObject& pod, const std::string& node) {
   const HttpReply reply = Post(
       "/bind", fmt::format(R"({{"PodName":"{}","PodNamespace":"{}","PodUID":"{}","Node":"{}"}})",
                            pod.name, pod.ns, pod.uid, node));
   return JsonDocument::Parse(reply.body).value().root()["Error"].String();
 }
 
-void ExtenderTest::Intercept(const std::string& part, const absl::StatusOr<ApiReply>& reply,
+void ExtenderTest::Intercept(const std::string& part, const absl::StatusOr<kube::ApiReply>& reply,
                              bool lands) {
-  api_.SetFault([=, this](const ApiRequest& request) -> std::optional<absl::StatusOr<ApiReply>> {
-    if (request.path.find(part) == std::string::npos) return std::nullopt;
-    if (lands) api_.Serve(request).IgnoreError();
-    return reply;
-  });
+  api_.SetFault(
+      [=, this](const kube::ApiRequest& request) -> std::optional<absl::StatusOr<kube::ApiReply>> {
+        if (request.path.find(part) == std::string::npos) return std::nullopt;
+        if (lands) api_.Serve(request).IgnoreError();
+        return reply;
+      });
 }
 
 double ExtenderTest::Metric(const std::string& series) {
@@ -111,4 +112,4 @@ double ExtenderTest::Metric(const std::string& series) {
   return found == std::string::npos ? -1 : std::stod(text.substr(found + series.size() + 2));
 }
 
-}  // namespace berth
+}  // namespace berth::extender

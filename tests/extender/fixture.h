@@ -12,19 +12,19 @@
 #include "tests/kube/api/fake_api.h"
 #include "tests/support/eventually.h"
 
-namespace berth {
+namespace berth::extender {
 
 using Names = std::vector<std::string>;
-inline const std::string kReportsPath(kNodeBerthsPath);
+inline const std::string kReportsPath(kube::kNodeBerthsPath);
 
 // A pod that wants `cpus` on one NUMA node. `limits` are more JSON members, with a leading comma.
-FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits = "");
-FakeObject On(const std::string& node, FakeObject pod);
-FakeObject WithSpec(FakeObject object, const std::string& members);
-FakeObject NodeNamed(const std::string& name);
+kube::FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits = "");
+kube::FakeObject On(const std::string& node, kube::FakeObject pod);
+kube::FakeObject WithSpec(kube::FakeObject object, const std::string& members);
+kube::FakeObject NodeNamed(const std::string& name);
 // NUMA nodes with these many CPUs, and the disks a and b. `more` is as `limits` above.
-FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
-                    const std::string& more = "");
+kube::FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
+                          const std::string& more = "");
 
 class ExtenderTest : public testing::Test {
  protected:
@@ -38,31 +38,31 @@ class ExtenderTest : public testing::Test {
 
   void AddNode(const std::string& name, const std::vector<int>& cpus);
   // Creates the pod in the API server.
-  FakeObject Create(const FakeObject& pod);
+  kube::FakeObject Create(const kube::FakeObject& pod);
   // Starts the extender, anew if it is running, and waits until it watches.
   void Start();
 
   HttpReply Post(const std::string& path, const std::string& body);
-  static std::string ArgsOf(const FakeObject& pod, const Names& nodes);
-  Answer Filter(const FakeObject& pod, const Names& nodes);
-  bool Fits(const FakeObject& pod, const std::string& node) {
+  static std::string ArgsOf(const kube::FakeObject& pod, const Names& nodes);
+  Answer Filter(const kube::FakeObject& pod, const Names& nodes);
+  bool Fits(const kube::FakeObject& pod, const std::string& node) {
     return !Filter(pod, {node}).passed.empty();
   }
   // The error; empty for success.
-  std::string Bind(const FakeObject& pod, const std::string& node);
+  std::string Bind(const kube::FakeObject& pod, const std::string& node);
   // As the API server has it.
-  FakeObject Stored(const FakeObject& pod) {
-    return api_.Get(kPodsPath, pod).value_or(FakeObject{});
+  kube::FakeObject Stored(const kube::FakeObject& pod) {
+    return api_.Get(kube::kPodsPath, pod).value_or(kube::FakeObject{});
   }
   // Answers requests whose path contains `part` with `reply`, after serving them if `lands`.
-  void Intercept(const std::string& part, const absl::StatusOr<ApiReply>& reply,
+  void Intercept(const std::string& part, const absl::StatusOr<kube::ApiReply>& reply,
                  bool lands = false);
   double Metric(const std::string& series);
 
   Config config_;
   ExtenderTiming timing_;
-  FakeApi api_;
+  kube::FakeApi api_;
   std::unique_ptr<Extender> extender_;
 };
 
-}  // namespace berth
+}  // namespace berth::extender

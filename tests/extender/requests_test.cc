@@ -1,7 +1,7 @@
 #include "extender/replies.h"
 #include "tests/extender/fixture.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 using testing::ElementsAre;
@@ -74,4 +74,4 @@ TEST(VerbServer, LeavesLoopbackOnlyWithMutualTls) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::extender

@@ -20,7 +20,7 @@ berth_fuzzer(objects berth_cli)
 berth_fuzzer(requests berth_extender_wire)
 
 if(BERTH_FUZZ)
-  foreach(library berth_objects berth_extender_wire)
+  foreach(library berth_documents berth_extender_wire)
     target_compile_options(${library} PRIVATE
                            -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/ignorelist.txt)
   endforeach()

@@ -1,6 +1,6 @@
 // Quantities, units, factors, durations and id lists.
-#include "core/id_set.h"
-#include "core/quantity.h"
+#include "core/units/id_set.h"
+#include "core/units/quantity.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace berth {

@@ -1,11 +1,11 @@
 // The configuration file, and the YAML reader under it.
-#include "kube/config_file.h"
+#include "kube/config/config_file.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace berth {
 
 void Fuzz(const std::string& input) {
-  const auto config = ParseConfig(input);
+  const auto config = kube::ParseConfig(input);
   if (!config.ok()) return Require(!config.status().message().empty(), "an error has a cause");
   Require(config->sample_interval.count() > 0, "the sampling interval is positive");
   Require(config->stale_after > config->heartbeat, "a report outlives its heartbeat");

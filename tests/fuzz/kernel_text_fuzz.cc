@@ -2,7 +2,7 @@
 #include "deviceplugin/host/kernel_text.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace berth {
+namespace berth::plugin {
 
 void Fuzz(const std::string& input) {
   constexpr std::string_view kNames[] = {"anon", "shmem"};
@@ -25,4 +25,4 @@ void Fuzz(const std::string& input) {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::plugin

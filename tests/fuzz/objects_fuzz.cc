@@ -1,12 +1,12 @@
 // Kubernetes objects, and what placement and the three commands make of any that decode.
 #include <random>
 
-#include "cli/explain.h"
-#include "cli/plan.h"
-#include "cli/top.h"
+#include "cli/explain/explain.h"
+#include "cli/plan/plan.h"
+#include "cli/top/top.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace berth {
+namespace berth::cli {
 namespace {
 
 // More replicas than this only take time.
@@ -14,9 +14,9 @@ constexpr std::size_t kMostPods = 32;
 
 void CheckReportsReadBack(const Inventory::Contents& contents) {
   for (const auto& [name, berth] : contents.reports) {
-    const auto document = JsonDocument::Parse(EncodeNodeBerth(berth));
+    const auto document = JsonDocument::Parse(kube::EncodeNodeBerth(berth));
     Require(document.ok(), "a report is written as JSON");
-    const auto again = DecodeNodeBerth(document->root());
+    const auto again = kube::DecodeNodeBerth(document->root());
     Require(again.ok() && again->report == berth.report, "a written report reads back");
   }
 }
@@ -59,7 +59,7 @@ void Fuzz(const std::string& input) {
   Require(!PlanAsText(plan).empty(), "plan writes text");
 }
 
-}  // namespace berth
+}  // namespace berth::cli
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 

@@ -4,7 +4,7 @@
 #include "extender/replies.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace berth {
+namespace berth::extender {
 namespace {
 
 void RequireJson(const std::string& reply) {
@@ -29,4 +29,4 @@ void Fuzz(const std::string& input) {
   RequireJson(EncodeOutcome(DecodeBindRequest(input).status()));
 }
 
-}  // namespace berth
+}  // namespace berth::extender

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "kube/config_file.h"
+#include "kube/config/config_file.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 constexpr const char* kExample = R"(
@@ -106,4 +106,4 @@ TEST(Config, AnErrorNamesTheKeyAndTheMend) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::kube

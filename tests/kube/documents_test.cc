@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "kube/yaml.h"
+#include "support/yaml.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 // One line for all of a file's documents, or its error.
@@ -93,4 +93,4 @@ TEST(Json, BecomesYamlThatKeepsStringsStrings) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::kube

@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 
-#include "kube/node_berth.h"
-#include "kube/node_object.h"
-#include "kube/pod.h"
-#include "kube/volume_objects.h"
-#include "kube/yaml.h"
+#include "kube/objects/node_berth.h"
+#include "kube/objects/node_object.h"
+#include "kube/objects/pod.h"
+#include "kube/objects/volume_objects.h"
+#include "support/yaml.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 template <typename Decode>
@@ -224,4 +224,4 @@ TEST(Claim, IsExpectedOnlyOnAVolumeThatTheSchedulerWouldBindItTo) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::kube

@@ -1,8 +1,8 @@
 #include <map>
 #include <string>
 
-#include "cli/sampler.h"
-#include "core/residents.h"
+#include "cli/plan/sampler.h"
+#include "core/placement/build_node.h"
 #include "tests/sim/scheduler.h"
 
 namespace berth::sim {
@@ -69,7 +69,7 @@ class Berth : public Scheduler {
 
   void Started(const Job& job, const Seat& seat) override {
     Host& host = hosts_[seat.server];
-    Pod& pod = host.pods[&job] = {DemandOf(job), {.numa_nodes = seat.numa}};
+    kube::Pod& pod = host.pods[&job] = {DemandOf(job), {.numa_nodes = seat.numa}};
     for (const int drive : seat.drives) pod.placement.disks.push_back(std::to_string(drive));
     host.node.Charge(pod.demand, pod.placement);
   }
@@ -77,14 +77,15 @@ class Berth : public Scheduler {
   void Left(const Job& job, const Seat& seat) override {
     Host& host = hosts_[seat.server];
     host.pods.erase(&job);
-    std::vector<Resident> residents;
-    residents.reserve(host.pods.size());
-    for (const auto& [key, pod] : host.pods) residents.push_back({"", &pod.demand, &pod.placement});
-    host.node = BuildNode(host.facts, host.report, residents, policy_);
+    std::vector<BoundPod> bound_pods;
+    bound_pods.reserve(host.pods.size());
+    for (const auto& [key, pod] : host.pods)
+      bound_pods.push_back({"", &pod.demand, &pod.placement});
+    host.node = BuildNode(host.facts, host.report, bound_pods, policy_);
   }
 
  private:
-  struct Pod {
+  struct kube::Pod {
     Demand demand;
     Placement placement;
   };
@@ -92,11 +93,11 @@ class Berth : public Scheduler {
     NodeFacts facts;
     std::shared_ptr<const Report> report;
     Node node;
-    std::map<const Job*, Pod> pods;
+    std::map<const Job*, kube::Pod> pods;
   };
 
   Policy policy_;
-  Sampler sampler_;
+  cli::Sampler sampler_;
   std::vector<Host> hosts_;
 };
 

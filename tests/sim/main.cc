@@ -4,8 +4,8 @@
 #include <CLI/CLI.hpp>
 #include <array>
 
-#include "cli/table.h"
-#include "kube/json.h"
+#include "cli/shared/table.h"
+#include "support/json.h"
 #include "tests/sim/simulate.h"
 
 namespace berth::sim {
@@ -61,7 +61,7 @@ std::string AsJson(const Tallies& tallies) {
 }
 
 std::string AsText(const Tallies& tallies) {
-  Table table("lrrrrrr");
+  cli::Table table("lrrrrrr");
   table.Add(
       {"POLICY", "CPU PLACED %", "STRANDED %", "REFUSED", "KILLED", "DISKS OVER", "LOCAL DISKS %"});
   for (int contender = 0; contender < std::ssize(kNames); ++contender) {

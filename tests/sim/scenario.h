@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/amount.h"
+#include "core/units/amount.h"
 
 namespace berth::sim {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/config.h"
+#include "core/model/config.h"
 #include "tests/sim/scenario.h"
 
 namespace berth::sim {

@@ -1,7 +1,7 @@
 // What the strategies must do in plain cases, however their weights are tuned.
 #include <gtest/gtest.h>
 
-#include "core/place.h"
+#include "core/placement/place.h"
 
 namespace berth {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "kube/json.h"
+#include "support/json.h"
 #include "support/log.h"
 #include "support/status_server.h"
 
@@ -46,7 +46,9 @@ TEST(Metrics, CountersStartAtZeroAndGaugesFollowTheirSubject) {
 }
 
 TEST(Probes, AProgramThatIsNotReadyIsStillAlive) {
-  const Readiness syncing = [] { return absl::UnavailableError("syncing"); };
+  const Probes syncing{[] { return absl::UnavailableError("syncing"); }};
+  const Probes hung{.ready = absl::OkStatus, .alive = syncing.ready};
+  EXPECT_EQ(AnswerProbe({.path = "/healthz"}, hung).value_or(HttpReply{0}).code, 503);
   EXPECT_EQ(AnswerProbe({.path = "/healthz"}, syncing).value_or(HttpReply{0}).code, 200);
   EXPECT_EQ(AnswerProbe({.path = "/readyz"}, syncing).value_or(HttpReply{0}).code, 503);
   EXPECT_FALSE(AnswerProbe({.path = "/bind"}, syncing));

@@ -80,6 +80,7 @@ spec:
                 mode: {type: string, enum: [observe, schedule, enforce]}
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
+                pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
                 resources:
                   {{- include "berth.crd.resources" . | nindent 18 }}
                 numaNodes:
@@ -152,6 +153,7 @@ spec:
                       requested:
                         {{- include "berth.crd.quantity" . | nindent 24 }}
                       belowFloor: {type: boolean}
+                      inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
                 conditions:
                   description: What does not work on this node. Empty when all is well.
                   type: array

@@ -11,7 +11,7 @@
 #include "tests/support/eventually.h"
 #include "tests/support/temp_folder.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 using namespace std::chrono_literals;
@@ -148,4 +148,4 @@ TEST_F(ClientTest, EventsNeitherBlockNorPileUpBehindAStuckServer) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::kube

@@ -8,7 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/text.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 constexpr std::size_t kMaxHistory = 4000;
@@ -234,4 +234,4 @@ HttpReply FakeApiServer::Handle(const HttpRequest& request) {
   }};
 }
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -13,7 +13,7 @@
 #include "support/http_server.h"
 #include "tests/support/certificates.h"
 
-namespace berth {
+namespace berth::kube {
 
 inline constexpr const char* kPodsPath = "/api/v1/pods";
 inline constexpr const char* kNodesPath = "/api/v1/nodes";
@@ -100,4 +100,4 @@ class FakeApiServer {
   std::unique_ptr<HttpServer> server_;
 };
 
-}  // namespace berth
+}  // namespace berth::kube

@@ -8,7 +8,7 @@
 #include "tests/support/eventually.h"
 #include "tests/support/temp_folder.h"
 
-namespace berth {
+namespace berth::kube {
 namespace {
 
 using namespace std::chrono_literals;
@@ -170,4 +170,4 @@ TEST_F(ListWatchTest, TellsTheTimeByTheServersClock) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::kube

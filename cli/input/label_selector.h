@@ -1,0 +1,14 @@
+// Label selectors as people type them after -l.
+#pragma once
+
+#include <string>
+
+#include "core/model/labels.h"
+#include "core/status.h"
+
+namespace berth::cli {
+
+// "pool=data,zone in (a,b),!spot". Blank text selects everything.
+absl::StatusOr<Requirements> ParseLabelSelector(const std::string& text);
+
+}  // namespace berth::cli

@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/plan/plan.h"
+#include "cli/shared/table.h"
+
+namespace berth::cli {
+namespace {
+
+template <typename Items>
+std::string ListOrDash(const Items& items) {
+  return items.empty() ? "-" : fmt::format("{}", fmt::join(items, ","));
+}
+
+std::vector<std::string> DiskPaths(const Planned& planned) {
+  const Report& report = planned.machine->node.report();
+  std::vector<std::string> paths;
+  for (const auto* ids : {&planned.placement.disks, &planned.placement.volume_disks}) {
+    for (const std::string& id : *ids) {
+      const std::string& path = report.disks[report.DiskIndex(id)].path;
+      paths.push_back(path.empty() ? id : path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::string PlanAsText(const std::vector<Planned>& plan) {
+  if (plan.empty()) return "There are no pods to place.\n";
+  const bool one_namespace = std::all_of(plan.begin(), plan.end(), [&](const Planned& planned) {
+    return planned.pod->ns == plan.front().pod->ns;
+  });
+  Table table("llll");
+  table.Add({"POD", "NODE", "NUMA", "DISKS"});
+  std::size_t placed = 0;
+  for (const Planned& planned : plan) {
+    const std::string name = one_namespace ? planned.pod->name : planned.pod->Key();
+    if (planned.machine == nullptr) {
+      table.Add({name, "refused: " + planned.reason});
+      continue;
+    }
+    ++placed;
+    const bool unpinned =
+        !planned.pod->demand.slots[Scope::kNuma].empty() && planned.placement.numa_nodes.empty();
+    table.Add({name, planned.machine->object.name,
+               unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
+               ListOrDash(DiskPaths(planned))});
+  }
+  return fmt::format("{}\n{} placed, {} refused.\n", table.Render(), placed, plan.size() - placed);
+}
+
+std::string PlanAsJson(const std::vector<Planned>& plan) {
+  JsonWriter out;
+  out.BeginObject().Key("pods").BeginArray();
+  for (const Planned& planned : plan) {
+    const bool placed = planned.machine != nullptr;
+    out.BeginObject().Field("name", planned.pod->name).Field("namespace", planned.pod->ns);
+    placed ? out.Field("node", planned.machine->object.name) : out.Key("node").Null();
+    out.Key("numaNodes").Ints(planned.placement.numa_nodes);
+    out.Key("disks").Strings(planned.placement.disks);
+    if (!planned.placement.volume_disks.empty()) {
+      out.Key("volumeDisks").Strings(planned.placement.volume_disks);
+    }
+    placed ? out.Key("reason").Null() : out.Field("reason", planned.reason);
+    out.EndObject();
+  }
+  return out.EndArray().EndObject().Take();
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,54 @@
+#include "cli/shared/table.h"
+
+#include <algorithm>
+
+namespace berth::cli {
+namespace {
+
+bool ContinuesCharacter(char byte) { return (byte & 0xC0) == 0x80; }
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string printable(text);
+  std::replace_if(
+      printable.begin(), printable.end(),
+      [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7F; }, '?');
+  return printable;
+}
+
+std::string Shorten(const std::string& text, std::size_t width) {
+  if (text.size() <= width) return text;
+  const auto tail = std::find_if_not(text.end() - (width - 3), text.end(), ContinuesCharacter);
+  return "..." + std::string(tail, text.end());
+}
+
+Table::Cell::Cell(const std::string& plain)
+    : text(Printable(plain)),
+      width(text.size() - std::count_if(text.begin(), text.end(), ContinuesCharacter)) {
+  std::replace(text.begin(), text.end(), '\n', ' ');
+}
+
+std::string Table::Render() const {
+  const auto runs_on = [&](const std::vector<Cell>& row, std::size_t column) {
+    return column + 1 == row.size() && alignment_[column] == 'l';
+  };
+  std::vector<std::size_t> widths(alignment_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (!runs_on(row, i)) widths[i] = std::max(widths[i], row[i].width);
+    }
+  }
+  std::string out;
+  for (const auto& row : rows_) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(runs_on(row, i) ? 0 : widths[i] - row[i].width, ' ');
+      line += (alignment_[i] == 'l' ? row[i].text + padding : padding + row[i].text) + "  ";
+    }
+    out += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return out;
+}
+
+}  // namespace berth::cli

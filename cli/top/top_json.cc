@@ -1,0 +1,62 @@
+#include "cli/top/top.h"
+#include "core/units/quantity.h"
+
+namespace berth::cli {
+namespace {
+
+void WriteResources(const PoolView& pool, JsonWriter& out) {
+  out.Key("resources").BeginObject();
+  for (const Gauge& gauge : pool.gauges) {
+    out.Key(gauge.resource.name()).BeginObject();
+    const std::pair<std::string_view, Amount> figures[] = {
+        {"physical", gauge.physical},     {"capacity", gauge.capacity},
+        {"requested", gauge.requested},   {"external", gauge.external},
+        {"unreserved", gauge.unreserved}, {"room", gauge.room}};
+    for (const auto& [name, amount] : figures)
+      out.Field(name, FormatQuantity(amount, gauge.resource));
+    out.EndObject();
+  }
+  out.EndObject();
+}
+
+void WritePools(const NodeView& node, Scope scope, JsonWriter& out) {
+  out.BeginArray();
+  for (const PoolView& pool : node.pools) {
+    if (pool.scope != scope) continue;
+    out.BeginObject();
+    if (scope == Scope::kNuma) {
+      out.Key("id").Int(pool.numa->id).Field("cpus", pool.numa->cpus);
+    } else {
+      const Disk& disk = *pool.disk;
+      out.Field("id", disk.id).Field("path", disk.path).Field("class", disk.disk_class);
+      out.Key("numaNodes").Ints(disk.numa_nodes).Key("default").Bool(disk.is_default);
+      out.Key("healthy").Bool(disk.healthy).Key("cordoned").Bool(pool.cordoned);
+    }
+    WriteResources(pool, out);
+    out.EndObject();
+  }
+  out.EndArray();
+}
+
+}  // namespace
+
+std::string TopAsJson(const std::vector<NodeView>& nodes) {
+  JsonWriter out;
+  out.BeginObject().Key("nodes").BeginArray();
+  for (const NodeView& node : nodes) {
+    const Machine& machine = *node.machine;
+    out.BeginObject().Field("name", machine.object.name);
+    if (machine.node.has_report()) out.Field("mode", ModeName(machine.node.report().mode));
+    if (machine.report_age) out.Key("reportAgeSeconds").Int(machine.report_age->count());
+    out.Key("problems").BeginArray();
+    for (const NodeView::Problem& problem : node.problems) out.String(problem.detail);
+    out.EndArray();
+    WriteResources(node.pools.front(), out);
+    WritePools(node, Scope::kNuma, out.Key("numaNodes"));
+    WritePools(node, Scope::kDisk, out.Key("disks"));
+    out.EndObject();
+  }
+  return out.EndArray().EndObject().Take();
+}
+
+}  // namespace berth::cli

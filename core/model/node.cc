@@ -1,0 +1,169 @@
+#include "core/model/node.h"
+
+#include "core/model/shares.h"
+
+namespace berth {
+namespace {
+
+Account OpenAccount(Supply supply, bool stale) {
+  // Space that others have filled is not load that a pod could ride out.
+  Supply idle = supply;
+  if (supply.resource != kDiskSpace) idle.external = idle.unreserved = 0;
+  if (stale) supply = idle;
+
+  Account account{.resource = supply.resource};
+  account.capacities[0] = supply.Capacity();
+  account.capacities[1] = idle.Capacity();
+  if (supply.resource == kMemory) {
+    supply.overcommit = idle.overcommit = std::min(supply.overcommit, Factor{});
+  }
+  account.capacities[2] = supply.Capacity();
+  account.capacities[3] = idle.Capacity();
+  return account;
+}
+
+DiskTraits TraitsOf(const Disk& disk, const Report& report, const NodeFacts& facts) {
+  const bool cordoned = std::ranges::any_of(
+      facts.cordoned_disks, [&](const std::string& name) { return disk.IsCalled(name); });
+  DiskTraits traits{.offers_slots = disk.scratch && FindResource(disk.resources, kDisk) != nullptr,
+                    .charges_slots = std::ranges::any_of(disk.resources, &Supply::per_slot),
+                    .cordoned = cordoned,
+                    .in_service = disk.healthy && !cordoned};
+  for (const int id : disk.numa_nodes) traits.numa.push_back(report.NumaIndex(id));
+  return traits;
+}
+
+template <typename Items>
+bool Distinct(const Items& items) {
+  for (auto at = items.begin(); at != items.end(); ++at) {
+    if (std::find(items.begin(), at, *at) != at) return false;
+  }
+  return true;
+}
+
+Amount SlotsAt(const std::vector<int>& slots, std::size_t position) {
+  return position < slots.size() ? slots[position] : 1;
+}
+
+}  // namespace
+
+Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const Policy& policy)
+    : report_(std::move(source)),
+      stale_(facts.stale),
+      numa_count_(static_cast<int>(report().numa_nodes.size())) {
+  for (const NumaNode& numa : report().numa_nodes) Open(numa.resources, Scope::kNuma, policy);
+  for (const Disk& disk : report().disks) {
+    disks_.push_back(TraitsOf(disk, report(), facts));
+    Open(disk.resources, Scope::kDisk, policy);
+  }
+  Open(report().resources, Scope::kNode, policy);
+  for (const Amounts::Entry& entry : facts.allocatable) {
+    Account* account = FindResource(std::span(accounts_).subspan(starts_.back()), entry.resource);
+    if (account == nullptr) {
+      account = &accounts_.emplace_back(Account{.resource = entry.resource});
+      account->capacities.fill(kUnlimited);
+    }
+    for (Amount& capacity : account->capacities) capacity = std::min(capacity, entry.amount);
+  }
+  starts_.push_back(accounts_.size());
+  accounts_.shrink_to_fit();
+}
+
+void Node::Open(const Supplies& supplies, Scope scope, const Policy& policy) {
+  starts_.push_back(accounts_.size());
+  for (const Supply& supply : supplies) {
+    accounts_.push_back(OpenAccount(supply, stale_));
+    Listed* listed = FindResource(listed_, supply.resource);
+    if (listed == nullptr) listed = &listed_.emplace_back(Listed{supply.resource, scope});
+    if (!supply.unit) continue;
+    const std::optional<ResourceType> type = TypeOf(supply.resource, policy.types);
+    listed->unit_conflicts |= type && type->unit != *supply.unit;
+  }
+}
+
+const Report& Node::report() const {
+  static const Report none;
+  return report_ ? *report_ : none;
+}
+
+Pool Node::pool(PoolRef ref) const {
+  if (ref.scope == Scope::kNode) return whole();
+  return ref.scope == Scope::kNuma ? numa_pool(ref.index) : disk_pool(ref.index);
+}
+
+Scope Node::ScopeOf(Resource resource) const {
+  if (resource == kNuma || resource.IsNative()) return Scope::kNuma;
+  if (resource.IsBuiltIn()) return Scope::kDisk;
+  const Listed* listed = FindResource(listed_, resource);
+  return listed != nullptr ? listed->scope : Scope::kNode;
+}
+
+bool Node::Reports(Resource resource) const { return FindResource(listed_, resource) != nullptr; }
+
+bool Node::UnitConflicts(Resource resource) const {
+  const Listed* listed = FindResource(listed_, resource);
+  return listed != nullptr && listed->unit_conflicts;
+}
+
+bool Node::Describes(const Demand& demand, const Placement& placement) const {
+  const bool may_be_unpinned = demand.numa_preferred || !report().numa_refusal.empty();
+  const auto disks_exist = [this](const std::vector<std::string>& ids) {
+    return Distinct(ids) && std::all_of(ids.begin(), ids.end(), [this](const std::string& id) {
+             return report().DiskIndex(id) >= 0;
+           });
+  };
+  return (placement.numa_nodes.size() == demand.slots[Scope::kNuma].size() ||
+          (placement.numa_nodes.empty() && may_be_unpinned)) &&
+         placement.disks.size() == demand.slots[Scope::kDisk].size() &&
+         placement.volume_disks.size() <= demand.claims.size() &&
+         placement.volume_disks.empty() == demand.claims.empty() &&
+         Distinct(placement.numa_nodes) &&
+         std::all_of(placement.numa_nodes.begin(), placement.numa_nodes.end(),
+                     [this](int id) { return report().NumaIndex(id) >= 0; }) &&
+         disks_exist(placement.disks) && disks_exist(placement.volume_disks);
+}
+
+void Node::ForEachCharge(const Demand& demand, const Placement& placement,
+                         absl::FunctionRef<void(PoolRef, Resource, Amount)> visit) const {
+  const auto charge = [&](Scope scope, int index, const Charges& charges) {
+    if (index < 0) return;
+    for (const Amounts::Entry& entry : charges) visit({scope, index}, entry.resource, entry.amount);
+  };
+  for (const Amounts::Entry& entry : demand.requests) visit({}, entry.resource, entry.amount);
+
+  for (std::size_t at = 0; at < placement.numa_nodes.size(); ++at) {
+    Charges charges = NumaShare(*this, demand, placement.numa_nodes.size());
+    charges.push_back({kNuma, SlotsAt(demand.slots[Scope::kNuma], at)});
+    charge(Scope::kNuma, report().NumaIndex(placement.numa_nodes[at]), charges);
+  }
+
+  if (demand.slots[Scope::kDisk].empty()) {
+    charge(Scope::kDisk, report().DefaultDiskIndex(), DiskShare(*this, demand, 1));
+  }
+  for (std::size_t at = 0; at < placement.disks.size(); ++at) {
+    const int index = report().DiskIndex(placement.disks[at]);
+    if (index < 0) continue;
+    Charges charges = DiskShare(*this, demand, placement.disks.size());
+    AddDiskSlots(*this, index, SlotsAt(demand.slots[Scope::kDisk], at), charges);
+    charge(Scope::kDisk, index, charges);
+  }
+  for (const std::string& id : placement.volume_disks) {
+    charge(Scope::kDisk, report().DiskIndex(id),
+           VolumeShare(demand, placement.volume_disks.size()));
+  }
+}
+
+void Node::Charge(const Demand& demand, const Placement& placement) {
+  Charge({}, kPods, 1);
+  ForEachCharge(demand, placement, [this](PoolRef ref, Resource resource, Amount amount) {
+    Charge(ref, resource, amount);
+  });
+}
+
+void Node::Charge(PoolRef ref, Resource resource, Amount amount) {
+  if (const Account* account = FindResource(pool(ref), resource)) {
+    accounts_[account - accounts_.data()].requested = SaturatingAdd(account->requested, amount);
+  }
+}
+
+}  // namespace berth

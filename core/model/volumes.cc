@@ -1,0 +1,41 @@
+#include "core/model/volumes.h"
+
+namespace berth {
+namespace {
+
+bool Suits(const Volume& volume, const Claim& claim) {
+  return volume.storage_class == claim.storage_class && volume.size >= claim.size &&
+         volume.block == claim.block &&
+         std::ranges::includes(volume.access_modes, claim.access_modes) &&
+         AllHold(claim.selector, volume.labels);
+}
+
+}  // namespace
+
+Volumes::Candidates Volumes::CandidatesFor(const std::string& claim, const Report& report,
+                                           std::span<const std::string> taken) const {
+  const auto known = claims.find(claim);
+  if (known != claims.end() && !known->second.volume.empty()) {
+    if (!report.volumes.contains(known->second.volume)) return {.bound = true};
+    return {.bound = true, .names = {known->second.volume}};
+  }
+  // With no claim to go by, only a volume that names it can be its volume.
+  Candidates candidates{.bound = known == claims.end()};
+  Amount smallest = kUnlimited;
+  for (const auto& [name, disk] : report.volumes) {
+    const auto found = volumes.find(name);
+    if (found == volumes.end() || found->second.released) continue;
+    const Volume& volume = found->second;
+    if (volume.claim == claim) return {.bound = true, .names = {name}};
+    if (known == claims.end() || !volume.claim.empty() || volume.size > smallest ||
+        !Suits(volume, known->second) || std::ranges::count(taken, name) != 0) {
+      continue;
+    }
+    if (volume.size < smallest) candidates.names.clear();
+    smallest = volume.size;
+    candidates.names.push_back(name);
+  }
+  return candidates;
+}
+
+}  // namespace berth

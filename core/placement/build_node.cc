@@ -1,0 +1,56 @@
+#include "core/placement/build_node.h"
+
+namespace berth {
+namespace {
+
+const Placement* KnownPlacement(const Node& node, const BoundPod& resident) {
+  static const Placement nowhere;
+  if (!resident.demand->NeedsPlacement()) return &nowhere;
+  const auto& corrections = node.report().placements;
+  if (!corrections.empty()) {
+    const auto found = corrections.find(std::string(resident.uid));
+    if (found != corrections.end()) return &found->second;
+  }
+  const Placement* proposal = resident.proposal;
+  return proposal != nullptr && node.Describes(*resident.demand, *proposal) ? proposal : nullptr;
+}
+
+}  // namespace
+
+Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
+               std::span<const BoundPod> bound_pods, const Policy& policy, const Volumes& volumes,
+               std::vector<Placement>* placements) {
+  Node node(facts, std::move(report), policy);
+  if (placements != nullptr) placements->assign(bound_pods.size(), {});
+  const auto charge = [&](std::size_t at, const Placement& placement) {
+    node.Charge(*bound_pods[at].demand, placement);
+    if (placements != nullptr) (*placements)[at] = placement;
+  };
+
+  std::vector<std::size_t> unplaced;
+  for (std::size_t at = 0; at < bound_pods.size(); ++at) {
+    if (const Placement* placement = KnownPlacement(node, bound_pods[at])) {
+      charge(at, *placement);
+    } else {
+      unplaced.push_back(at);
+    }
+  }
+  for (int index = 0; index < std::ssize(node.report().disks); ++index) {
+    for (const auto& hold : node.report().disks[index].holds) {
+      if (std::none_of(bound_pods.begin(), bound_pods.end(),
+                       [&](const BoundPod& resident) { return resident.uid == hold.first; })) {
+        node.Charge({Scope::kDisk, index}, kDiskSpace, hold.second);
+      }
+    }
+  }
+  // By UID, so that the guess does not depend on the order in which the caller keeps pods.
+  std::stable_sort(unplaced.begin(), unplaced.end(), [&](std::size_t a, std::size_t b) {
+    return bound_pods[a].uid < bound_pods[b].uid;
+  });
+  for (const std::size_t at : unplaced) {
+    charge(at, Settle(node, *bound_pods[at].demand, policy, volumes).placement);
+  }
+  return node;
+}
+
+}  // namespace berth

@@ -1,0 +1,76 @@
+#include "core/placement/candidates.h"
+
+#include "core/placement/score.h"
+
+namespace berth {
+namespace {
+
+// A slot that is missing cannot be overbooked: the kubelet has no such device to give.
+constexpr double kSlotShortfall = 1e12;
+
+template <typename Key>
+void SortBy(CandidateList& list, Key key) {
+  std::sort(list.begin(), list.end(), [&](const Candidate& a, const Candidate& b) {
+    return std::pair(key(a), a.index) < std::pair(key(b), b.index);
+  });
+}
+
+}  // namespace
+
+void Candidates::Consider(int index, Pool pool, const Charges& charges, double handicap,
+                          Amount most_slots) {
+  if (handicap > 0 && !search_.overbook) return;
+  Candidate candidate{.index = index, .shortfall = handicap};
+  absl::InlinedVector<Resource, 6> lacking;
+  for (const Amounts::Entry& charge : charges) {
+    const Amount room = RoomIn(pool, charge.resource, search_.basis);
+    if (charge.resource == slot_) candidate.free_slots = std::min(room, most_slots);
+    if (room >= charge.amount) continue;
+    if (!any_short_ || std::count(lacking_.begin(), lacking_.end(), charge.resource) != 0) {
+      lacking.push_back(charge.resource);
+    }
+    const double missing = 1 - static_cast<double>(room) / static_cast<double>(charge.amount);
+    candidate.shortfall += charge.resource == slot_ ? kSlotShortfall : std::max(missing, 1e-9);
+  }
+  if (candidate.shortfall > 0) {
+    any_short_ = true;
+    lacking_ = lacking;
+    if (!search_.overbook) return;
+  }
+  candidate.score = ScorePool(pool, charges, search_.strategy);
+  list_.push_back(candidate);
+}
+
+bool Candidates::Narrow(std::size_t count) {
+  if (search_.overbook) {
+    SortBy(list_, [](const Candidate& c) { return std::pair(c.shortfall, -c.score); });
+    while (list_.size() > count && list_.back().shortfall > 0) list_.pop_back();
+  } else if (list_.size() < count) {
+    return false;
+  }
+  SortBy(list_, [](const Candidate& c) { return -c.score; });
+  return true;
+}
+
+bool Candidates::Seat(const std::vector<int>& slots, CandidateList& chosen) {
+  SortBy(chosen, [](const Candidate&) { return 0; });
+  const auto seated = [&] {
+    for (std::size_t at = 0; at < chosen.size(); ++at) {
+      if (chosen[at].free_slots < slots[at]) return false;
+    }
+    return true;
+  };
+  if (seated()) return true;
+  const auto most_slots = [](const Candidate& c) { return -c.free_slots; };
+  SortBy(chosen, most_slots);
+  if (seated()) return true;
+
+  const std::size_t count = chosen.size();
+  chosen = list_;
+  SortBy(chosen, most_slots);
+  chosen.resize(count);
+  lacking_ = {slot_};
+  return seated() || search_.overbook;
+}
+
+}  // namespace berth

@@ -1,0 +1,158 @@
+#include "core/placement/place.h"
+
+#include "core/placement/pool_choice.h"
+
+namespace berth {
+namespace {
+
+using Code = Refusal::Code;
+
+// Whether only a node's report can vouch for the resource.
+bool NeedsReport(Resource resource, const Node& node, const Policy& policy) {
+  if (resource.IsNative()) return false;
+  return resource.IsBuiltIn() || node.Reports(resource) ||
+         FindResource(policy.types, resource) != nullptr;
+}
+
+bool IsCritical(const Demand& demand, const Policy& policy) {
+  return demand.priority >= policy.critical_priority;
+}
+
+std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const Policy& policy) {
+  for (const Amounts::Entry& entry : demand.requests) {
+    const Resource resource = entry.resource;
+    if (!NeedsReport(resource, node, policy)) continue;
+    if (!node.has_report()) return Refusal{Code::kNoReport};
+    if (node.stale() && !IsCritical(demand, policy)) return Refusal{Code::kStaleReport};
+    if (node.report().mode == Mode::kObserve) return Refusal{Code::kObserving};
+    if (node.UnitConflicts(resource)) return Refusal{Code::kUnitConflict, resource};
+    if (resource != kNuma && resource != kDisk && !node.Reports(resource)) {
+      return Refusal{Code::kNotOffered, resource};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> CheckWholeNode(const Node& node, const Demand& demand, const Policy& policy,
+                                      Basis basis, bool pinned) {
+  for (const Amounts::Entry& entry : demand.requests) {
+    const Account* account = FindResource(node.whole(), entry.resource);
+    if (account == nullptr || account->Room(basis) >= entry.amount) continue;
+    if (!entry.resource.IsNative() && !NeedsReport(entry.resource, node, policy)) continue;
+    if (entry.resource == kNuma && pinned &&
+        node.numa_count() < std::ssize(demand.slots[Scope::kNuma])) {
+      return Refusal{Code::kTooFewNumaNodes, kNuma};
+    }
+    basis.load = false;
+    return Refusal{account->Room(basis) >= entry.amount ? Code::kOutsideLoad : Code::kNodeFull,
+                   entry.resource};
+  }
+  return std::nullopt;
+}
+
+Search SearchFor(const Node& node, const Demand& demand, const Policy& policy, bool pinned) {
+  const Report& report = node.report();
+  return {.basis = {.load = !IsCritical(demand, policy) && !report.load_only_scores &&
+                            report.mode != Mode::kObserve,
+                    .bound_memory = pinned && demand.bind_memory},
+          .strategy = policy.strategy};
+}
+
+Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
+                const Volumes& volumes, bool pinned, bool score_only) {
+  if (pinned && !node.report().numa_refusal.empty()) return Refusal{Code::kNumaUnavailable, kNuma};
+  Search search = SearchFor(node, demand, policy, pinned);
+  search.score_only = score_only;
+  if (auto refusal = CheckWholeNode(node, demand, policy, search.basis, pinned)) return *refusal;
+  return FindSeats(node, demand, volumes, search, pinned);
+}
+
+Verdict Judge(const Node& node, const Demand& demand, const Policy& policy, const Volumes& volumes,
+              bool score_only) {
+  if (auto refusal = CheckDemand(demand, policy)) return *refusal;
+  if (auto refusal = CheckReport(node, demand, policy)) return *refusal;
+  const bool pinned = !demand.slots[Scope::kNuma].empty();
+  Verdict verdict = Attempt(node, demand, policy, volumes, pinned, score_only);
+  if (pinned && demand.numa_preferred && std::holds_alternative<Refusal>(verdict)) {
+    return Attempt(node, demand, policy, volumes, false, score_only);
+  }
+  return verdict;
+}
+
+}  // namespace
+
+std::optional<Refusal> CheckDemand(const Demand& demand, const Policy& policy) {
+  if (!demand.problem.empty()) return Refusal{Code::kBadRequest};
+  for (const ResourceType& type : policy.types) {
+    const Amount request = demand.requests[type.resource];
+    if (request > 0 && request < type.min) return Refusal{Code::kBelowMinimum, type.resource};
+    if (request > type.max) return Refusal{Code::kAboveMaximum, type.resource};
+  }
+  return std::nullopt;
+}
+
+Verdict Place(const Node& node, const Demand& demand, const Policy& policy,
+              const Volumes& volumes) {
+  return Judge(node, demand, policy, volumes, /*score_only=*/false);
+}
+
+Rating Rate(const Node& node, const Demand& demand, const Policy& policy, const Volumes& volumes) {
+  const Verdict verdict = Judge(node, demand, policy, volumes, /*score_only=*/true);
+  if (const Fit* fit = std::get_if<Fit>(&verdict)) return {.score = fit->score};
+  return {.refusal = std::get<Refusal>(verdict)};
+}
+
+Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
+               const Volumes& volumes) {
+  const bool pinnable = !demand.slots[Scope::kNuma].empty() && node.report().numa_refusal.empty();
+  const bool must_pin = pinnable && !demand.numa_preferred;
+  for (const bool load : {true, false}) {
+    for (const bool pinned : {true, false}) {
+      if (pinned ? !pinnable : must_pin) continue;
+      Search search = SearchFor(node, demand, policy, pinned);
+      search.basis.load &= load;
+      Verdict verdict = FindSeats(node, demand, volumes, search, pinned);
+      if (Fit* fit = std::get_if<Fit>(&verdict)) return {std::move(fit->placement)};
+    }
+  }
+  Search search = SearchFor(node, demand, policy, must_pin);
+  search.basis.load = false;
+  search.overbook = true;
+  return {std::get<Fit>(FindSeats(node, demand, volumes, search, must_pin)).placement, true};
+}
+
+bool Allows(const Node& node, const Demand& demand, const Placement& placement) {
+  if (!node.Describes(demand, placement)) return false;
+  const Report& report = node.report();
+  if (!placement.numa_nodes.empty() && !report.numa_refusal.empty()) return false;
+  for (const std::string& id : placement.disks) {
+    if (!node.OffersScratch(report.DiskIndex(id), demand.disk_class)) return false;
+  }
+  Node charged = node;
+  charged.Charge(demand, placement);
+  const Basis basis{.load = false,
+                    .bound_memory = demand.bind_memory && !placement.numa_nodes.empty()};
+  bool allowed = true;
+  node.ForEachCharge(demand, placement, [&](PoolRef ref, Resource resource, Amount) {
+    if (ref.scope == Scope::kNode) return;
+    const Account* account = FindResource(charged.pool(ref), resource);
+    allowed &= account != nullptr ? account->Room(basis) >= 0 : resource == kNuma;
+  });
+  return allowed;
+}
+
+std::optional<Refusal> CheckAllocatable(const Node& node, const NodeFacts& facts,
+                                        const Demand& demand) {
+  const auto free = [&](Resource resource) {
+    const Account* account = FindResource(node.whole(), resource);
+    return account == nullptr ? 0 : facts.allocatable[resource] - account->requested;
+  };
+  if (facts.allocatable.Find(kPods) && free(kPods) < 1)
+    return Refusal{Code::kNotAllocatable, kPods};
+  for (const Amounts::Entry& entry : demand.requests) {
+    if (free(entry.resource) < entry.amount) return Refusal{Code::kNotAllocatable, entry.resource};
+  }
+  return std::nullopt;
+}
+
+}  // namespace berth

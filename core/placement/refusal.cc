@@ -1,0 +1,111 @@
+#include "core/placement/refusal.h"
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/units/quantity.h"
+
+namespace berth {
+namespace {
+
+using Code = Refusal::Code;
+
+// "4 cpu": the part of the pod's request that each of `pools` must hold.
+std::string Wanted(Resource resource, const Demand& demand, std::size_t pools) {
+  if (resource == Resource()) return "all of the pod's requests together";
+  if (resource == kNuma || resource == kDisk) return fmt::format("a {} slot", resource.name());
+  const Amount request = demand.requests[resource];
+  if (request == 0) return fmt::format("a slot's default {}", resource.name());
+  const Amount share = Share(request, std::max<Amount>(1, static_cast<Amount>(pools)));
+  return fmt::format("{} {}", FormatQuantity(share, resource), resource.name());
+}
+
+std::string NoPools(std::string_view noun, std::size_t count, Resource resource,
+                    const Demand& demand) {
+  const std::string wanted = Wanted(resource, demand, count);
+  if (count <= 1) return fmt::format("node(s) had no {} with room for {}", noun, wanted);
+  return fmt::format("node(s) did not have {} {}s with room for {} each", count, noun, wanted);
+}
+
+}  // namespace
+
+std::string_view CodeName(Code code) {
+  constexpr std::string_view kNames[] = {
+      "bad_request",          "below_minimum",   "above_maximum",     "no_report",
+      "stale_report",         "observing",       "not_offered",       "unit_conflict",
+      "not_allocatable",      "node_full",       "outside_load",      "numa_unavailable",
+      "too_few_numa_nodes",   "numa_full",       "too_few_disks",     "no_such_disk_class",
+      "disks_out_of_service", "disk_full",       "default_disk_full", "not_on_default_disk",
+      "unknown_volume",       "volume_disk_full"};
+  static_assert(std::size(kNames) == static_cast<std::size_t>(Code::kVolumeDiskFull) + 1);
+  return kNames[static_cast<int>(code)];
+}
+
+std::string Describe(const Refusal& refusal, const Demand& demand) {
+  const Resource resource = refusal.resource;
+  const std::string_view name = resource.name();
+  const std::size_t disks = demand.slots[Scope::kDisk].size();
+  switch (refusal.code) {
+    case Code::kBadRequest:
+      return "node(s) refused an invalid request: " + demand.problem;
+    case Code::kBelowMinimum:
+      return fmt::format("node(s) refused {}: below the minimum request of that type",
+                         Wanted(resource, demand, 1));
+    case Code::kAboveMaximum:
+      return fmt::format("node(s) refused {}: above the maximum request of that type",
+                         Wanted(resource, demand, 1));
+    case Code::kNoReport:
+      return "node(s) had no Berth report (is the device plugin running there?)";
+    case Code::kStaleReport:
+      return "node(s) had a stale Berth report (is the device plugin running there?)";
+    case Code::kObserving:
+      return "node(s) were in Berth's observe mode";
+    case Code::kNotOffered:
+      return fmt::format("node(s) did not offer {}", name);
+    case Code::kUnitConflict:
+      return fmt::format("node(s) reported {} in another unit than the scheduler's", name);
+    case Code::kNotAllocatable:
+      return resource == kPods ? "Too many pods" : fmt::format("Insufficient {}", name);
+    case Code::kNodeFull:
+      return fmt::format("node(s) had no room for {}", Wanted(resource, demand, 1));
+    case Code::kOutsideLoad:
+      return fmt::format("node(s) had no room for {} beside the load outside Kubernetes",
+                         Wanted(resource, demand, 1));
+    case Code::kNumaUnavailable:
+      return "node(s) could not pin to NUMA nodes (the kubelet's static CPU or memory manager is "
+             "on or cpusets are unavailable; see the NodeBerth)";
+    case Code::kTooFewNumaNodes:
+      return fmt::format("node(s) had fewer than {} NUMA node(s)",
+                         demand.slots[Scope::kNuma].size());
+    case Code::kNumaFull:
+      return NoPools("NUMA node", demand.slots[Scope::kNuma].size(), resource, demand);
+    case Code::kTooFewDisks:
+      return fmt::format("node(s) had fewer than {} scratch disk(s)", disks);
+    case Code::kNoSuchDiskClass:
+      if (disks == 0) {
+        return fmt::format(
+            "node(s) had a default disk that is not of class {} (ask for berth.dev/disk)",
+            Quoted(demand.disk_class));
+      }
+      return fmt::format("node(s) had fewer than {} disk(s) of class {}", disks,
+                         Quoted(demand.disk_class));
+    case Code::kDisksOutOfService:
+      return "node(s) had a disk that the pod needs unhealthy or cordoned";
+    case Code::kDiskFull:
+      return NoPools("disk", disks, resource, demand);
+    case Code::kDefaultDiskFull:
+      return fmt::format("node(s) had no room for {} on the default disk",
+                         Wanted(resource, demand, 1));
+    case Code::kNotOnDefaultDisk:
+      return fmt::format("node(s) did not offer {} on the default disk (ask for berth.dev/disk)",
+                         name);
+    case Code::kUnknownVolume:
+      return "node(s) had a volume of berth.dev/volumes on no disk known to Berth";
+    case Code::kVolumeDiskFull:
+      return fmt::format("node(s) had no room for {} on the disks behind the pod's volumes",
+                         Wanted(resource, demand, 1));
+  }
+  return {};
+}
+
+}  // namespace berth

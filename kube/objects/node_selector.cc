@@ -1,0 +1,56 @@
+#include "kube/objects/node_selector.h"
+
+#include <algorithm>
+
+namespace berth::kube {
+
+Requirements DecodeRequirements(Json list) {
+  Requirements requirements;
+  for (const Json item : list) {
+    requirements.push_back({.key = item["key"].String(), .op = item["operator"].String()});
+    for (const Json value : item["values"]) requirements.back().values.push_back(value.String());
+  }
+  return requirements;
+}
+
+Requirements DecodeLabelSelector(Json selector) {
+  Requirements requirements = DecodeRequiredLabels(selector["matchLabels"]);
+  for (Requirement& expression : DecodeRequirements(selector["matchExpressions"])) {
+    requirements.push_back(std::move(expression));
+  }
+  return requirements;
+}
+
+Requirements DecodeRequiredLabels(Json labels) {
+  Requirements requirements;
+  labels.ForEachMember([&](std::string_view key, Json value) {
+    requirements.push_back({std::string(key), "In", {value.String()}});
+  });
+  return requirements;
+}
+
+Labels DecodeLabels(Json labels) {
+  Labels decoded;
+  labels.ForEachMember(
+      [&](std::string_view key, Json value) { decoded.emplace(key, value.Text()); });
+  return decoded;
+}
+
+bool NodeSelector::Matches(const std::string& node_name, const Labels& node_labels) const {
+  return std::any_of(terms.begin(), terms.end(), [&](const Term& term) {
+    if (term.labels.empty() && term.fields.empty()) return false;
+    return AllHold(term.labels, node_labels) &&
+           (term.fields.empty() || AllHold(term.fields, {{"metadata.name", node_name}}));
+  });
+}
+
+NodeSelector DecodeNodeSelector(Json selector) {
+  NodeSelector decoded;
+  for (const Json term : selector["nodeSelectorTerms"]) {
+    decoded.terms.push_back({.labels = DecodeRequirements(term["matchExpressions"]),
+                             .fields = DecodeRequirements(term["matchFields"])});
+  }
+  return decoded;
+}
+
+}  // namespace berth::kube
