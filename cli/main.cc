@@ -140,6 +140,6 @@ int main(int argc, char** argv) {
     return berth::cli::Main(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
-    return berth::kFailed;
+    return berth::cli::kFailed;
   }
 }

@@ -36,7 +36,7 @@ std::vector<Gauge> Gauges(const Cluster& cluster, const Machine& machine, Pool p
   return gauges;
 }
 
-std::vector<NodeView::Problem> kube::Problems(const Machine& machine) {
+std::vector<NodeView::Problem> Problems(const Machine& machine) {
   const Node& node = machine.node;
   const Report& report = node.report();
   std::vector<NodeView::Problem> problems;
@@ -73,7 +73,7 @@ std::vector<NodeView::Problem> kube::Problems(const Machine& machine) {
 NodeView View(const Cluster& cluster, const Machine& machine) {
   const Node& node = machine.node;
   const Report& report = node.report();
-  NodeView view{.machine = &machine, .problems = kube::Problems(machine)};
+  NodeView view{.machine = &machine, .problems = Problems(machine)};
   view.pools.push_back({.gauges = Gauges(cluster, machine, node.whole(), report.resources)});
   for (int i = 0; i < node.numa_count(); ++i) {
     const NumaNode& numa = report.numa_nodes[i];
