@@ -1,0 +1,159 @@
+# The first five keys are also the programs' configuration file. docs/configuration.md explains
+# every value.
+
+# Resources of your own, for example:
+#   - {name: example.com/network, unit: bit/s, scope: node, max: 10 Gbit/s}
+resourceTypes: []
+
+# What each kind of node offers. The first match wins. A node that matches none is enforced, with
+# scratch folders under /var/lib/berth. For example:
+#   - name: data
+#     nodeSelector: {pool: data}
+#     resources:
+#       example.com/network: {capacity: 25 Gbit/s}
+#     disks:
+#       - path: /mnt/disks/*
+#         class: nvme
+#         resources:
+#           berth.dev/disk-bandwidth: {capacity: 2 GB/s, burst: 1.5}
+profiles: []
+
+scheduling:
+  # spread keeps room on every node; pack fills nodes and keeps whole ones free.
+  strategy: spread
+  # How many of the nodes that fit go on to scoring. 0 passes them all.
+  shortlist: 50
+  # Pods of at least this priority ignore outside load and stale reports.
+  criticalPriority: 1000000
+
+# A reported load moves once it has left the dead zone for this many samples in a row.
+load:
+  interval: 3s
+  deadZone: 2%
+  riseSamples: 3
+  fallSamples: 8
+
+reports:
+  heartbeat: 2m
+  # A node whose report is older refuses pods that ask for Berth's resources.
+  staleAfter: 5m
+
+# Berth's own image. Push the archive from `make package` to your registry, and name it here.
+image:
+  registry: ""
+  repository: berth
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+commonLabels: {}
+
+logging:
+  level: info
+  format: text
+
+crds:
+  install: true
+  # Keep the CRD through `helm uninstall`, and guard it against pruning by Argo CD and Flux.
+  keep: true
+
+admissionPolicy:
+  # Lets each plugin write the report and the status of its own node only.
+  enabled: true
+
+plugin:
+  # k0s: /var/lib/k0s/kubelet. MicroK8s: /var/snap/microk8s/common/var/lib/kubelet.
+  kubeletDir: /var/lib/kubelet
+  # The kubelet keeps this folder here even when its own folder moves.
+  devicePluginDir: /var/lib/kubelet/device-plugins
+  maxUnavailable: 10%
+  priorityClassName: system-node-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations:
+    - operator: Exists
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {memory: 256Mi}
+  # Root owns the kubelet's sockets and the cgroup files. The two capabilities let the plugin
+  # measure and delete scratch files that belong to a pod's user.
+  securityContext:
+    runAsUser: 0
+    privileged: false
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+      add: [DAC_OVERRIDE, FOWNER]
+    seccompProfile: {type: RuntimeDefault}
+
+scheduler:
+  # false runs the extender alone on the control-plane nodes, for the cluster's own scheduler.
+  enabled: true
+  # What pods give as schedulerName.
+  name: berth
+  image:
+    registry: registry.k8s.io
+    repository: kube-scheduler
+    # Empty follows the cluster's version.
+    tag: ""
+    pullPolicy: IfNotPresent
+  replicas: 2
+  # With more than one replica, a drain evicts one at a time.
+  disruptionBudget: true
+  # Below 100, a pod can wait although it fits a node that was not in the sample.
+  percentageOfNodesToScore: 100
+  qps: 500
+  burst: 1000
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  # Empty prefers a different node for each replica.
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+extender:
+  # Berth's score counts for 100 points times this. Preferred affinity counts for 400.
+  weight: 2
+  port: 8888
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+  # Used only when scheduler.enabled is false.
+  standalone:
+    nodeSelector:
+      node-role.kubernetes.io/control-plane: ""
+    tolerations:
+      - operator: Exists
+    # A Secret with tls.crt, tls.key and ca.crt. Callers must then show a certificate from that CA.
+    tlsSecret: ""
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  podMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+tests:
+  # Where the pod of `helm test` may run.
+  nodeSelector: {}
+  tolerations: []
