@@ -79,10 +79,8 @@ TEST(Inspect, ShowsEachFiguresDerivation) {
   EXPECT_FALSE(Inspect({.host = {.root = host.path() + "/proc"}}).ok());
 }
 
-// Captures of real machines from hwloc's test data, as .tar.bz2 files in $BERTH_TOPOLOGIES.
+// The captures come from hwloc's test data. topologies/README.md says what each one tests.
 TEST(Inspect, ReadsCapturesOfRealMachines) {
-  const char* folder = std::getenv("BERTH_TOPOLOGIES");
-  if (folder == nullptr) GTEST_SKIP() << "BERTH_TOPOLOGIES is not set";
   const struct {
     const char* capture;
     const char* numa_nodes;
@@ -94,15 +92,13 @@ TEST(Inspect, ReadsCapturesOfRealMachines) {
               {"8em64t-2s2ca2c-buggynuma", "0", 8},
               {"2arm-2c", "0", 2},
               {"256ia64-64n2s2c", "0-63", 4}};
-  setenv("CAPTURES", folder, 1);
   for (const auto& row : rows) {
     SCOPED_TRACE(row.capture);
     const TempFolder root;
-    ASSERT_EQ(
-        std::system(fmt::format(R"(tar -C '{}' --strip-components=1 -xf "$CAPTURES/{}.tar.bz2")",
-                                root.path(), row.capture)
-                        .c_str()),
-        0);
+    const std::string unpack = fmt::format(
+        "tar -C '{}' --strip-components=1 -xf 'tests/deviceplugin/topologies/{}.tar.bz2'",
+        root.path(), row.capture);
+    ASSERT_EQ(std::system(unpack.c_str()), 0);
     const Report report =
         Inspected(root.path(), root.Write("config.yaml", "load: {interval: 100ms}"));
     IdSet ids;
