@@ -11,6 +11,9 @@ kubernetes_version=${KUBERNETES_VERSION:-1.34.3}
 kubernetes_version=${kubernetes_version#v}
 helm_version=4.2.0
 
+# shellcheck source=hack/lib/attempt.sh
+source "$repo/hack/lib/attempt.sh"
+
 say() { printf '%s\n' "$*" >&2; }
 
 die() {
@@ -22,10 +25,13 @@ die() {
 usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 
 # wait_until SECONDS COMMAND... polls quietly, and fails if the command has not succeeded in time.
+# To handle that failure, call it through `attempt`.
 wait_until() {
-  local deadline=$((SECONDS + $1))
+  local deadline=$((SECONDS + $1)) status output
   shift
-  until "$@" &>/dev/null; do
+  while :; do
+    capture with_errors "$@"
+    ((status != 0)) || return 0
     ((SECONDS < deadline)) || return 1
     sleep 0.2
   done
@@ -33,8 +39,9 @@ wait_until() {
 
 # quietly COMMAND... shows the command's output only if it fails.
 quietly() {
-  local output
-  output=$("$@" 2>&1) && return
+  local status output
+  capture with_errors "$@"
+  ((status != 0)) || return 0
   tail -n 60 <<<"$output" >&2
   return 1
 }

@@ -59,5 +59,5 @@ test_a_damaged_or_missing_download_is_not_kept() {
   expect_error 'kubectl has SHA-256 [0-9a-f]{64}, but' tools kubectl
   expect_error 'tar.gz has SHA-256' tools helm
   expect_error 'cannot download .*/kubelet' tools kubelet
-  expect_equal "files in the cache" "$(find "$work/.cache" ! -type d)" ""
+  prints "" find "$work/.cache" ! -type d
 }

@@ -31,11 +31,12 @@ describe_release() {
 
 # first_install [HELM ARGUMENT]... returns once every node has published its report.
 first_install() {
-  local node
+  local node status
   say "Installing the chart"
-  quietly install_chart "$@" || die "the chart did not install:"$'\n'"$(describe_release 2>&1)"
+  attempt quietly install_chart "$@"
+  ((status == 0)) || die "the chart did not install:"$'\n'"$(describe_release 2>&1)"
   for node in "${nodes[@]}"; do
-    wait_until 120 node_has_reported "$node" ||
-      die "node $node published no report:"$'\n'"$(describe_release 2>&1)"
+    attempt wait_until 120 node_has_reported "$node"
+    ((status == 0)) || die "node $node published no report:"$'\n'"$(describe_release 2>&1)"
   done
 }

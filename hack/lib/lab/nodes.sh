@@ -84,8 +84,9 @@ node_is_ready() {
 }
 
 wait_for_node() {
-  wait_until 240 node_is_ready "$1" ||
-    die "node $1 is not ready:"$'\n'"$(component logs kubelet "$1" | tail -n 15)"
+  local status
+  attempt wait_until 240 node_is_ready "$1"
+  ((status == 0)) || die "node $1 is not ready:"$'\n'"$(component logs kubelet "$1" | tail -n 15)"
 }
 
 # Leaves the node with its runtime running and its images loaded, but no kubelet yet.

@@ -95,10 +95,10 @@ stop_emulator() {
 
 # A boot takes under a minute. Now and then one hangs with nothing on the console.
 boot_numa_node() {
-  local try
+  local try status
   for try in 1 2 3; do
     start_emulator
-    wait_until 150 numa_has_settled </dev/null || true
+    attempt wait_until 150 numa_has_settled </dev/null
     if on_numa true </dev/null; then break; fi
     ((try < 3)) || die "the emulated node did not boot:"$'\n'"$(tail -n 20 "$lab/numa/console.log")"
     say "The emulated node did not answer; booting it again"

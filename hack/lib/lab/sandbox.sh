@@ -13,22 +13,32 @@ find_init() {
 require_init() { find_init || die "the lab has stopped: run 'hack/lab down', then 'hack/lab up'"; }
 
 start_sandbox() {
+  local status
   (exec_in_new_cgroups setsid unshare --net --mount --pid --uts --ipc --cgroup --fork \
     --mount-proc --kill-child bash -c 'while :; do sleep infinity & wait; done' "$lab") \
     </dev/null &>"$lab/sandbox.log" &
   echo $! >"$lab/holder"
   disown
-  wait_until 10 find_init || die "cannot make the lab's namespaces: $(<"$lab/sandbox.log")"
+  attempt wait_until 10 find_init
+  ((status == 0)) || die "cannot make the lab's namespaces: $(<"$lab/sandbox.log")"
+  require_init
   ! has_cgroup_v2 || delegate_controllers "$init"
   inside "$repo/hack/lib/lab/prepare-sandbox"
 }
 
-disks_are_detached() { ! losetup --list --noheadings --output BACK-FILE | grep -qF "$lab/"; }
+disks_are_detached() {
+  local files
+  files=$(losetup --list --noheadings --output BACK-FILE)
+  [[ $files != *"$lab/"* ]]
+}
 
 stop_sandbox() {
+  local status
   ! find_init || kill -KILL "$init"
-  wait_until 60 remove_cgroups || die "cannot remove the cgroups listed in $lab/cgroups"
-  wait_until 60 disks_are_detached || die "a loop device still holds a disk in $lab"
+  attempt wait_until 60 remove_cgroups
+  ((status == 0)) || die "cannot remove the cgroups listed in $lab/cgroups"
+  attempt wait_until 60 disks_are_detached
+  ((status == 0)) || die "a loop device still holds a disk in $lab"
 }
 
 # inside COMMAND... runs in all of the lab's namespaces and its cgroups.

@@ -88,7 +88,9 @@ sweep() {
   eventually "${POD_TIMEOUT:-90}" no_pods_left
 }
 no_pods_left() {
-  [[ -z $(kubectl get pods -o name) ]] && return 0
+  local pods
+  pods=$(kubectl get pods -o name) || return
+  [[ -n $pods ]] || return 0
   kubectl delete --raw /api/v1/namespaces/e2e/pods >/dev/null
   return 1
 }

@@ -25,7 +25,7 @@ test_a_force_deleted_pod_does_not_write_into_its_successors_folder() {
   wait_running writer
   pod successor disk=1 run='sleep 5; ls -A /berth/disk0' | create
   delete_pods writer --force --grace-period=0
-  expect_equal "files in the successor's folder" "$(output_of successor)" ""
+  prints "" output_of successor
   delete_pods successor
   eventually 60 prints "" scratch_folders
 }

@@ -93,7 +93,8 @@ test_a_disk_is_added_breaks_is_mended_and_goes() {
   eventually 30 matches 'scratch disk .* not mounted' events_of Failed resident
   pod late disk=1 @disk-class=spare | create
   wait_refused late .
-  prints "" on_node 'ls -A $1' $spare || fail "there are files under the bare mount point"
+  # Nothing was written under the bare mount point.
+  prints "" on_node 'ls -A $1' $spare
 }
 
 test_a_local_volume_is_charged_to_its_disk() {
