@@ -1,10 +1,31 @@
 #include "core/text.h"
 
+#include <algorithm>
 #include <charconv>
+#include <numeric>
 
 #include "absl/strings/escaping.h"
 
 namespace berth {
+namespace {
+
+// The length of the UTF-8 character that `text` starts with, or 0 if it starts with none.
+std::size_t CharacterLength(std::string_view text) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
+  if (byte(0) < 0x80) return 1;
+  const std::size_t length = byte(0) >= 0xF0 ? 4 : byte(0) >= 0xE0 ? 3 : 2;
+  if (byte(0) < 0xC2 || byte(0) > 0xF4 || text.size() < length) return 0;
+  std::uint32_t code = byte(0) & (0x7FU >> length);
+  for (std::size_t at = 1; at < length; ++at) {
+    if ((byte(at) & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte(at) & 0x3FU);
+  }
+  constexpr std::uint32_t kLeastOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= kLeastOfLength[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+}  // namespace
 
 std::string_view Trim(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kBlanks);
@@ -42,8 +63,39 @@ std::optional<std::int64_t> ParseInteger(std::string_view text) {
 
 std::string Quoted(std::string_view text) {
   constexpr std::size_t kLongest = 120;
-  return '"' + absl::Utf8SafeCHexEscape(std::string(text.substr(0, kLongest))) +
-         (text.size() > kLongest ? "...\"" : "\"");
+  std::string quoted = "\"";
+  std::size_t at = 0;
+  while (at < std::min(text.size(), kLongest)) {
+    const std::size_t length = CharacterLength(text.substr(at));
+    const std::string character(text.substr(at, std::max<std::size_t>(length, 1)));
+    quoted += length > 1 ? character : absl::CHexEscape(character);
+    at += character.size();
+  }
+  return quoted + (at < text.size() ? "...\"" : "\"");
+}
+
+bool IsUtf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = CharacterLength(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+std::size_t EditDistance(std::string_view a, std::string_view b) {
+  // row[j] is the distance between the part of `a` read so far and the first j characters of `b`.
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char character : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (character == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 }  // namespace berth

@@ -83,10 +83,6 @@ PodEntry DecodePodEntry(Json object) {
       if (!text.empty()) entry.ending.append(": ").append(text);
     }
   }
-  object["metadata"]["annotations"].ForEachMember([&](std::string_view key, Json) {
-    if (key.starts_with("berth.dev/") && !kube::IsPodAnnotation(key))
-      entry.unknown_annotation = key;
-  });
   if (!entry.pod.node.empty()) return entry;
   entry.rules = NodeRules(object["spec"]);
   entry.scheduler = object["spec"]["schedulerName"].String();

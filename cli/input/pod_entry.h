@@ -12,7 +12,6 @@ struct PodEntry {
   kube::Pod pod;
   Labels labels;
   std::string ending;  // For a pod that has ended: its phase, and any reason and message.
-  std::string unknown_annotation;  // One in Berth's domain, so probably misspelt.
   // The rest is filled only for a pod that is not bound.
   NodeRules rules;
   std::string scheduler;

@@ -33,13 +33,6 @@ std::map<std::string, std::vector<std::size_t>> BoundPods(const Inventory::Conte
 
 // Causes of an answer that its reasons do not show.
 void NoteOddities(const Cluster& cluster, Notes& notes) {
-  std::vector<std::string> annotations;
-  for (const PodEntry& entry : cluster.pods) {
-    if (!entry.IsWaiting() || entry.unknown_annotation.empty()) continue;
-    annotations.push_back(entry.unknown_annotation + " of " + entry.pod.Key());
-  }
-  NoteAll(annotations, "passed over unknown annotations", notes);
-
   std::vector<std::string> nodes;
   for (const Machine& machine : cluster.machines) {
     const Amounts& allocatable = machine.object.facts.allocatable;

@@ -45,6 +45,12 @@ struct Demand {
   bool NeedsPlacement() const { return NeedsSlots() || !claims.empty(); }
   // Whether it holds devices of the plugin, without which the kubelet cannot admit it.
   bool NeedsSlots() const { return !slots[Scope::kNuma].empty() || !slots[Scope::kDisk].empty(); }
+  // Over how many disks the request for a disk resource is divided, at most. Bandwidth and IOPS
+  // follow the pod's volumes if it names any; otherwise everything follows its scratch disks.
+  Amount DisksSharing(Resource resource) const {
+    if (resource.IsDiskRate() && !claims.empty()) return std::ssize(claims);
+    return std::max<Amount>(std::ssize(slots[Scope::kDisk]), 1);
+  }
   std::size_t Hash() const;
   bool operator==(const Demand&) const = default;
 };

@@ -5,7 +5,13 @@
 namespace berth {
 namespace {
 
-Account OpenAccount(Supply supply, bool stale) {
+Account OpenAccount(Supply supply, bool stale, bool plugin_stopping) {
+  // A stopping plugin offers no slots, to turn away extenders that do not know `plugin_stopping`.
+  // The slots still exist, and the pods that are already bound must be charged where they fit.
+  if (plugin_stopping && supply.offered == 0 &&
+      (supply.resource == kNuma || supply.resource == kDisk)) {
+    supply.offered = kUnlimited;
+  }
   // Space that others have filled is not load that a pod could ride out.
   Supply idle = supply;
   if (supply.resource != kDiskSpace) idle.external = idle.unreserved = 0;
@@ -50,6 +56,7 @@ Amount SlotsAt(const std::vector<int>& slots, std::size_t position) {
 Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const Policy& policy)
     : report_(std::move(source)),
       stale_(facts.stale),
+      plugin_stopping_(report().plugin_stopping),
       numa_count_(static_cast<int>(report().numa_nodes.size())) {
   for (const NumaNode& numa : report().numa_nodes) Open(numa.resources, Scope::kNuma, policy);
   for (const Disk& disk : report().disks) {
@@ -72,7 +79,7 @@ Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const P
 void Node::Open(const Supplies& supplies, Scope scope, const Policy& policy) {
   starts_.push_back(accounts_.size());
   for (const Supply& supply : supplies) {
-    accounts_.push_back(OpenAccount(supply, stale_));
+    accounts_.push_back(OpenAccount(supply, stale_, plugin_stopping_));
     Listed* listed = FindResource(listed_, supply.resource);
     if (listed == nullptr) listed = &listed_.emplace_back(Listed{supply.resource, scope});
     if (!supply.unit) continue;

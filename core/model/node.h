@@ -70,6 +70,7 @@ class Node {
   bool has_report() const { return report_ != nullptr; }
   const Report& report() const;  // An empty one if there is none.
   bool stale() const { return stale_; }
+  bool plugin_stopping() const { return plugin_stopping_; }
 
   // The whole node's pool has an account for everything allocatable or reported.
   Pool whole() const { return PoolAt(numa_count_ + disk_count()); }
@@ -122,6 +123,7 @@ class Node {
 
   std::shared_ptr<const Report> report_;
   bool stale_ = false;
+  bool plugin_stopping_ = false;
   int numa_count_ = 0;
   std::vector<Account> accounts_;  // Of the NUMA nodes, the disks and the whole node.
   absl::InlinedVector<std::uint32_t, 16> starts_;  // Of each pool in accounts_, and then its end.

@@ -38,4 +38,25 @@ Volumes::Candidates Volumes::CandidatesFor(const std::string& claim, const Repor
   return candidates;
 }
 
+std::optional<std::vector<std::string>> Volumes::CorrectedDisks(
+    std::span<const std::string> pod_claims, const Report& report,
+    std::span<const std::string> proposed) const {
+  std::vector<std::string> disks;
+  for (const std::string& claim : pod_claims) {
+    const Candidates candidates = CandidatesFor(claim, report);
+    if (!candidates.bound) return std::nullopt;
+    if (candidates.names.empty()) {
+      // Only a claim that is bound to a volume that is not local is certain to be on no disk.
+      const auto known = claims.find(claim);
+      if (known == claims.end() || volumes.contains(known->second.volume)) return std::nullopt;
+      continue;
+    }
+    const std::string& disk = report.volumes.at(candidates.names.front());
+    if (std::ranges::count(disks, disk) == 0) disks.push_back(disk);
+  }
+  if (std::is_permutation(disks.begin(), disks.end(), proposed.begin(), proposed.end()))
+    return std::nullopt;
+  return disks;
+}
+
 }  // namespace berth

@@ -49,6 +49,13 @@ struct Volumes {
   };
   Candidates CandidatesFor(const std::string& claim, const Report& report,
                            std::span<const std::string> taken = {}) const;
+
+  // Checks the disks that a pod's annotation, which the pod can write itself, says are behind its
+  // claims. Returns the true disks if `proposed` is known to be wrong. Returns nothing if it is
+  // right, or if that cannot be told yet, for example because a claim is still being bound.
+  std::optional<std::vector<std::string>> CorrectedDisks(
+      std::span<const std::string> pod_claims, const Report& report,
+      std::span<const std::string> proposed) const;
 };
 
 }  // namespace berth

@@ -3,16 +3,16 @@
 namespace berth {
 namespace {
 
-const Placement* KnownPlacement(const Node& node, const BoundPod& resident) {
+const Placement* KnownPlacement(const Node& node, const BoundPod& pod) {
   static const Placement nowhere;
-  if (!resident.demand->NeedsPlacement()) return &nowhere;
+  if (!pod.demand->NeedsPlacement()) return &nowhere;
   const auto& corrections = node.report().placements;
   if (!corrections.empty()) {
-    const auto found = corrections.find(std::string(resident.uid));
+    const auto found = corrections.find(std::string(pod.uid));
     if (found != corrections.end()) return &found->second;
   }
-  const Placement* proposal = resident.proposal;
-  return proposal != nullptr && node.Describes(*resident.demand, *proposal) ? proposal : nullptr;
+  const Placement* proposal = pod.proposal;
+  return proposal != nullptr && node.Describes(*pod.demand, *proposal) ? proposal : nullptr;
 }
 
 }  // namespace
@@ -29,16 +29,25 @@ Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
 
   std::vector<std::size_t> unplaced;
   for (std::size_t at = 0; at < bound_pods.size(); ++at) {
-    if (const Placement* placement = KnownPlacement(node, bound_pods[at])) {
-      charge(at, *placement);
-    } else {
+    const BoundPod& pod = bound_pods[at];
+    const Placement* placement = KnownPlacement(node, pod);
+    if (placement == nullptr) {
       unplaced.push_back(at);
+    } else if (placement == pod.proposal && !placement->volume_disks.empty()) {
+      Placement checked = *placement;
+      if (auto disks =
+              volumes.CorrectedDisks(pod.demand->claims, node.report(), checked.volume_disks)) {
+        checked.volume_disks = *std::move(disks);
+      }
+      charge(at, checked);
+    } else {
+      charge(at, *placement);
     }
   }
   for (int index = 0; index < std::ssize(node.report().disks); ++index) {
     for (const auto& hold : node.report().disks[index].holds) {
       if (std::none_of(bound_pods.begin(), bound_pods.end(),
-                       [&](const BoundPod& resident) { return resident.uid == hold.first; })) {
+                       [&](const BoundPod& pod) { return pod.uid == hold.first; })) {
         node.Charge({Scope::kDisk, index}, kDiskSpace, hold.second);
       }
     }

@@ -1,6 +1,7 @@
 #include "core/placement/place.h"
 
 #include "core/placement/pool_choice.h"
+#include "core/units/floors.h"
 
 namespace berth {
 namespace {
@@ -30,6 +31,8 @@ std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const
       return Refusal{Code::kNotOffered, resource};
     }
   }
+  // A critical pod is no exception: the kubelet would fail it for good.
+  if (demand.NeedsSlots() && node.plugin_stopping()) return Refusal{Code::kPluginStopping};
   return std::nullopt;
 }
 
@@ -83,6 +86,12 @@ Verdict Judge(const Node& node, const Demand& demand, const Policy& policy, cons
 
 std::optional<Refusal> CheckDemand(const Demand& demand, const Policy& policy) {
   if (!demand.problem.empty()) return Refusal{Code::kBadRequest};
+  for (const Amounts::Entry& entry : demand.requests) {
+    const Amount floor = FloorOf(entry.resource);
+    if (floor > 0 && entry.amount < floor * demand.DisksSharing(entry.resource)) {
+      return Refusal{Code::kAmountTooSmall, entry.resource};
+    }
+  }
   for (const ResourceType& type : policy.types) {
     const Amount request = demand.requests[type.resource];
     if (request > 0 && request < type.min) return Refusal{Code::kBelowMinimum, type.resource};
@@ -121,9 +130,11 @@ Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
   return {std::get<Fit>(FindSeats(node, demand, volumes, search, must_pin)).placement, true};
 }
 
-bool Allows(const Node& node, const Demand& demand, const Placement& placement) {
+bool Allows(const Node& node, const Demand& demand, const Placement& placement,
+            const Volumes& volumes) {
   if (!node.Describes(demand, placement)) return false;
   const Report& report = node.report();
+  if (volumes.CorrectedDisks(demand.claims, report, placement.volume_disks)) return false;
   if (!placement.numa_nodes.empty() && !report.numa_refusal.empty()) return false;
   for (const std::string& id : placement.disks) {
     if (!node.OffersScratch(report.DiskIndex(id), demand.disk_class)) return false;

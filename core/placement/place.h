@@ -44,7 +44,8 @@ Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
 
 // Whether a proposal is well formed and requests alone still allow it in the NUMA nodes and disks
 // that it names. Load does not count.
-bool Allows(const Node& node, const Demand& demand, const Placement& placement);
+bool Allows(const Node& node, const Demand& demand, const Placement& placement,
+            const Volumes& volumes = {});
 
 // The stock scheduler's check: every request, and the pod itself, within the Node's allocatable.
 // `node` must have been built from `facts`.

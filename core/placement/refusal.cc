@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "core/units/floors.h"
 #include "core/units/quantity.h"
 
 namespace berth {
@@ -27,17 +28,48 @@ std::string NoPools(std::string_view noun, std::size_t count, Resource resource,
   return fmt::format("node(s) did not have {} {}s with room for {} each", count, noun, wanted);
 }
 
+std::string WhyTooSmall(Resource resource, const Demand& demand) {
+  const Amount request = demand.requests[resource];
+  const Amount disks = demand.DisksSharing(resource);
+  const Unit unit = TypeOf(resource, {}).value_or(ResourceType{}).unit;
+  std::string why =
+      fmt::format("{}: {} is only {}", resource.name(), FormatQuantity(request, resource),
+                  FormatAmount(Share(request, disks), unit));
+  if (disks > 1) why += fmt::format(" on each of {} disks", disks);
+  why += "; ask for at least " + FormatQuantity(FloorOf(resource) * disks, resource);
+  if (const auto meant = WithLikelySuffix(request, resource))
+    why += " (did you mean " + *meant + "?)";
+  return why;
+}
+
 }  // namespace
 
 std::string_view CodeName(Code code) {
-  constexpr std::string_view kNames[] = {
-      "bad_request",          "below_minimum",   "above_maximum",     "no_report",
-      "stale_report",         "observing",       "not_offered",       "unit_conflict",
-      "not_allocatable",      "node_full",       "outside_load",      "numa_unavailable",
-      "too_few_numa_nodes",   "numa_full",       "too_few_disks",     "no_such_disk_class",
-      "disks_out_of_service", "disk_full",       "default_disk_full", "not_on_default_disk",
-      "unknown_volume",       "volume_disk_full"};
-  static_assert(std::size(kNames) == static_cast<std::size_t>(Code::kVolumeDiskFull) + 1);
+  constexpr std::string_view kNames[] = {"bad_request",
+                                         "below_minimum",
+                                         "above_maximum",
+                                         "amount_too_small",
+                                         "no_report",
+                                         "stale_report",
+                                         "observing",
+                                         "not_offered",
+                                         "unit_conflict",
+                                         "plugin_stopping",
+                                         "not_allocatable",
+                                         "node_full",
+                                         "outside_load",
+                                         "numa_unavailable",
+                                         "too_few_numa_nodes",
+                                         "numa_full",
+                                         "too_few_disks",
+                                         "no_such_disk_class",
+                                         "disks_out_of_service",
+                                         "disk_full",
+                                         "default_disk_full",
+                                         "not_on_default_disk",
+                                         "unknown_volume",
+                                         "volume_disk_full"};
+  static_assert(std::size(kNames) == kRefusalCodeCount);
   return kNames[static_cast<int>(code)];
 }
 
@@ -54,6 +86,10 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
     case Code::kAboveMaximum:
       return fmt::format("node(s) refused {}: above the maximum request of that type",
                          Wanted(resource, demand, 1));
+    case Code::kAmountTooSmall:
+      return "node(s) refused an invalid request: " + WhyTooSmall(resource, demand);
+    case Code::kPluginStopping:
+      return "node(s) had a Berth plugin that is stopping or restarting";
     case Code::kNoReport:
       return "node(s) had no Berth report (is the device plugin running there?)";
     case Code::kStaleReport:

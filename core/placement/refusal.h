@@ -12,11 +12,13 @@ struct Refusal {
     kBadRequest,  // Demand::problem says why.
     kBelowMinimum,
     kAboveMaximum,
+    kAmountTooSmall,  // A disk resource is below its FloorOf().
     kNoReport,
     kStaleReport,
     kObserving,
     kNotOffered,
     kUnitConflict,
+    kPluginStopping,
     kNotAllocatable,  // The plain check, which the scheduler makes itself.
     kNodeFull,
     kOutsideLoad,  // The whole node would have room but for processes outside Kubernetes.
@@ -36,6 +38,9 @@ struct Refusal {
   Resource resource;  // The one that is short or at fault, if any.
   bool operator==(const Refusal&) const = default;
 };
+
+// The codes are numbered from 0 up to one less than this.
+inline constexpr int kRefusalCodeCount = static_cast<int>(Refusal::Code::kVolumeDiskFull) + 1;
 
 // A fixed word for metrics and JSON, such as "numa_full".
 std::string_view CodeName(Refusal::Code code);

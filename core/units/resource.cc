@@ -25,19 +25,42 @@ struct Names {
   std::mutex mutex;
   std::deque<std::string> texts;
   std::set<std::string_view> views;
+  std::size_t from_pods = 0;
 };
+
+// Returns null if the name is new, comes from a pod, and pods have introduced too many.
+const std::string_view* Intern(std::string_view name, bool from_pod) {
+  for (const std::string_view& known : kWellKnownNames) {
+    if (known == name) return &known;
+  }
+  static Names& names = *new Names;  // Never destroyed: threads may outlive main().
+  const std::lock_guard lock(names.mutex);
+  if (const auto found = names.views.find(name); found != names.views.end()) return &*found;
+  if (from_pod && ++names.from_pods > Resource::kMaxNamesFromPods) return nullptr;
+  return &*names.views.insert(names.texts.emplace_back(name)).first;
+}
+
+// Whether `name` is of the form "hugepages-2Mi". There are only a few thousand such names.
+bool IsPageSizeName(std::string_view name) {
+  constexpr std::string_view kPrefix = "hugepages-";
+  if (!name.starts_with(kPrefix)) return false;
+  name.remove_prefix(kPrefix.size());
+  const std::size_t digits = name.find_first_not_of("0123456789");
+  if (digits > 3) return false;
+  name.remove_prefix(digits);
+  return name == "Ki" || name == "Mi" || name == "Gi";
+}
 
 }  // namespace
 
 Resource Resource::Named(std::string_view name) {
-  for (const std::string_view& known : kWellKnownNames) {
-    if (known == name) return Resource(&known);
-  }
-  static Names& names = *new Names;  // Never destroyed: threads may outlive main().
-  const std::lock_guard lock(names.mutex);
-  auto found = names.views.find(name);
-  if (found == names.views.end()) found = names.views.insert(names.texts.emplace_back(name)).first;
-  return Resource(&*found);
+  return Resource(Intern(name, /*from_pod=*/false));
+}
+
+std::optional<Resource> Resource::NamedByPod(std::string_view name) {
+  // Huge pages must be charged even if a pod is read before any Node that has them.
+  const std::string_view* interned = Intern(name, /*from_pod=*/!IsPageSizeName(name));
+  return interned != nullptr ? std::optional(Resource(interned)) : std::nullopt;
 }
 
 Amounts::Amounts(std::initializer_list<Entry> entries) {

@@ -15,7 +15,13 @@ namespace berth {
 class Resource {
  public:
   constexpr Resource() = default;
+  // For a name from the configuration, a Node or a report.
   static Resource Named(std::string_view name);
+  // For a name from a pod, which anyone who may create pods can invent. Once pods have introduced
+  // kMaxNamesFromPods names, this returns nothing for a name that is not known yet. No node offers
+  // such a resource, so Berth has nothing to account for it.
+  static std::optional<Resource> NamedByPod(std::string_view name);
+  static constexpr std::size_t kMaxNamesFromPods = 4096;
 
   // For the constants below; `name` must outlive the program and be known to Named().
   explicit constexpr Resource(const std::string_view* name) : name_(name) {}

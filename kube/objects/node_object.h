@@ -10,6 +10,7 @@
 namespace berth::kube {
 
 inline constexpr std::string_view kCordonAnnotation = "berth.dev/cordoned-disks";
+inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 inline constexpr std::string_view kStartupTaint = "berth.dev/not-ready";
 
 struct NodeObject {

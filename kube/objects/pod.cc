@@ -2,17 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "core/model/report.h"
 #include "core/text.h"
-#include "kube/objects/resource_list.h"
+#include "core/units/quantity.h"
+#include "kube/objects/pod_warnings.h"
 
 namespace berth::kube {
 namespace {
 
-constexpr const char* kVolumes = "berth.dev/volumes";
-constexpr const char* kNumaPolicy = "berth.dev/numa-policy";
-constexpr const char* kNumaMemory = "berth.dev/numa-memory";
-constexpr const char* kDiskClass = "berth.dev/disk-class";
+// Bounds on what one pod can make Berth store and compute. No real pod comes near them.
+constexpr std::size_t kMostOtherResources = 128;
+constexpr std::size_t kMostChargedVolumes = 256;
+constexpr std::size_t kLongestDiskClass = 253;
 
 // Reads a pod's resources, and keeps the first thing that is wrong with them.
 class ResourceReader {
@@ -36,9 +39,11 @@ class ResourceReader {
     }
     pod.pod_level = List(spec_["resources"]["requests"]);
     // The API server's default: the pod's limit, where no container has a request.
-    for (const Amounts::Entry& limit : List(spec_["resources"]["limits"])) {
+    const Amounts limits = List(spec_["resources"]["limits"]);
+    const Amounts requested = limits.empty() ? Amounts() : EffectiveRequests(pod);
+    for (const Amounts::Entry& limit : limits) {
       if (!pod.pod_level.Find(limit.resource) &&
-          (limit.resource.IsHugePages() || !EffectiveRequests(pod).Find(limit.resource))) {
+          (limit.resource.IsHugePages() || !requested.Find(limit.resource))) {
         pod.pod_level.Set(limit.resource, limit.amount);
       }
     }
@@ -50,18 +55,43 @@ class ResourceReader {
   const std::string& problem() const { return problem_; }
 
  private:
+  void Complain(const std::string& problem) {
+    if (problem_.empty()) problem_ = problem;
+  }
+
+  // Returns nothing for a name that Berth leaves out of the pod's requests.
+  std::optional<Resource> Named(std::string_view name) {
+    if (std::ranges::count(kWellKnownNames, name) != 0) return Resource::Named(name);
+    for (const Resource known : other_resources_) {
+      if (known.name() == name) return known;
+    }
+    if (other_resources_.size() == kMostOtherResources) {
+      Complain(
+          fmt::format("the pod names more than the limit of {} resources", kMostOtherResources));
+      return std::nullopt;
+    }
+    const std::optional<Resource> resource = Resource::NamedByPod(name);
+    if (resource) other_resources_.push_back(*resource);
+    return resource;
+  }
+
+  // Leaves out an amount that does not parse. If the pod is bound all the same, it is still
+  // charged, pinned and limited by the others.
   Amounts List(Json list) {
-    absl::StatusOr<Amounts> amounts = DecodeResourceList(list, Rounding::kUp);
-    if (amounts.ok()) return *std::move(amounts);
-    if (problem_.empty()) problem_ = Message(amounts.status());
-    // A bound pod is still charged for the rest.
-    Amounts readable;
+    if (!list.IsNull() && !list.IsObject()) Complain("resources must map names to quantities");
+    Amounts amounts;
     list.ForEachMember([&](std::string_view name, Json quantity) {
-      if (name != kCpu.name() && name != kMemory.name()) return;
-      const Resource resource = Resource::Named(name);
-      readable.Set(resource, ParseQuantity(quantity.Text(), resource, Rounding::kUp).value_or(0));
+      const std::optional<Resource> resource = Named(name);
+      if (!resource) return;
+      const absl::StatusOr<Amount> amount =
+          quantity.IsNull() ? 0 : ParseQuantity(quantity.Text(), *resource, Rounding::kUp);
+      if (amount.ok()) {
+        amounts.Set(*resource, *amount);
+      } else {
+        Complain(Message(Within(name, amount.status())));
+      }
     });
-    return readable;
+    return amounts;
   }
 
   // While a resize is under way, the larger of the old and the new size counts.
@@ -93,6 +123,7 @@ class ResourceReader {
   Json spec_;
   Json status_;
   bool resize_infeasible_ = false;
+  std::vector<Resource> other_resources_;  // Those of the pod that are not in kWellKnownNames.
   std::string problem_;
 };
 
@@ -114,25 +145,30 @@ std::string ClaimOf(Json volume, const Pod& pod) {
 }
 
 void ReadClaims(Json object, Pod& pod) {
+  std::map<std::string_view, std::size_t> claim_of_volume;  // Positions in pod.claims.
   for (const Json volume : object["spec"]["volumes"]) {
-    if (std::string claim = ClaimOf(volume, pod); !claim.empty())
-      pod.claims.push_back(std::move(claim));
+    std::string claim = ClaimOf(volume, pod);
+    if (claim.empty()) continue;
+    claim_of_volume[volume["name"].Text()] = pod.claims.size();
+    pod.claims.push_back(std::move(claim));
   }
   Demand& demand = pod.demand;
-  for (const std::string_view name :
-       Split(object["metadata"]["annotations"][kVolumes].Text(), ",")) {
-    std::string claim;
-    for (const Json volume : object["spec"]["volumes"]) {
-      if (volume["name"].Text() == name) claim = ClaimOf(volume, pod);
-    }
-    if (claim.empty()) {
+  const std::vector<std::string_view> names =
+      Split(object["metadata"]["annotations"][kVolumesAnnotation].Text(), ",");
+  if (names.size() > kMostChargedVolumes) {
+    demand.problem = fmt::format("{} names more than the limit of {} volumes", kVolumesAnnotation,
+                                 kMostChargedVolumes);
+    return;
+  }
+  for (const std::string_view name : names) {
+    const auto found = claim_of_volume.find(name);
+    if (found == claim_of_volume.end()) {
       demand.problem = fmt::format(
           "berth.dev/volumes names {} but the pod has no such volume with a claim", Quoted(name));
       return;
     }
-    if (std::count(demand.claims.begin(), demand.claims.end(), claim) == 0) {
-      demand.claims.push_back(std::move(claim));
-    }
+    const std::string& claim = pod.claims[found->second];
+    if (std::ranges::count(demand.claims, claim) == 0) demand.claims.push_back(claim);
   }
 }
 
@@ -148,16 +184,30 @@ bool HasPreferences(Json spec) {
   return false;
 }
 
+// The first mount at or below the scratch folder of one of the container's `disks` disks.
 std::string CollidingMount(Json container, Amount disks) {
   for (const Json mount : container["volumeMounts"]) {
-    const std::string path = mount["mountPath"].String() + "/";
-    for (Amount disk = 0; disk < disks; ++disk) {
-      if (path.starts_with(fmt::format("{}{}/", kScratchMountPrefix, disk))) {
-        return mount["mountPath"].String();
-      }
-    }
+    const std::string_view path = mount["mountPath"].Text();
+    if (!path.starts_with(kScratchMountPrefix)) continue;
+    const std::string_view rest = path.substr(kScratchMountPrefix.size());
+    const std::string_view number = rest.substr(0, rest.find('/'));
+    const Amount disk = ParseInteger(number).value_or(-1);
+    if (disk >= 0 && disk < disks && std::to_string(disk) == number) return std::string(path);
   }
   return {};
+}
+
+// The kubelet copies a static pod's UID into the annotation config.mirror, which the API server
+// lets nobody add, change or remove later; config.hash has no such protection. Whoever creates a
+// pod can set the annotation too, but the kubelet never starts such a pod or writes its status.
+std::string_view KubeletUid(Json metadata, Json status) {
+  const Json mirror = metadata["annotations"]["kubernetes.io/config.mirror"];
+  if (!mirror.IsText()) return metadata["uid"].Text();
+  if (!status["startTime"].IsText() && status["containerStatuses"].size() == 0) return {};
+  // The UID becomes part of the paths of cgroups and scratch folders.
+  const std::string_view uid = mirror.Text();
+  const auto is_safe = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  return uid.size() <= 128 && std::ranges::all_of(uid, is_safe) ? uid : std::string_view();
 }
 
 void ReadDeviceContainers(Json spec, const PodResources& resources, Pod& pod) {
@@ -192,8 +242,7 @@ Pod DecodePod(Json object) {
   pod.ns = metadata["namespace"].Text().empty() ? "default" : metadata["namespace"].Text();
   pod.name = metadata["name"].Text();
   pod.uid = metadata["uid"].Text();
-  const bool mirror = annotations["kubernetes.io/config.mirror"].IsText();
-  pod.kubelet_uid = mirror ? annotations["kubernetes.io/config.hash"].String() : pod.uid;
+  pod.kubelet_uid = KubeletUid(metadata, status);
   pod.created = metadata["creationTimestamp"].Text();
   pod.node = spec["nodeName"].Text();
   pod.nominated_node = status["nominatedNodeName"].Text();
@@ -211,25 +260,30 @@ Pod DecodePod(Json object) {
   Demand& demand = pod.demand = DemandOf(resources);
   demand.priority = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["priority"].Integer().value_or(0), INT32_MIN, INT32_MAX));
-  demand.numa_preferred = Switch(annotations, kNumaPolicy, "required", "preferred", demand.problem);
-  demand.bind_memory = !Switch(annotations, kNumaMemory, "strict", "none", demand.problem);
-  demand.disk_class = Trim(annotations[kDiskClass].Text());
+  demand.numa_preferred =
+      Switch(annotations, kNumaPolicyAnnotation, "required", "preferred", demand.problem);
+  demand.bind_memory =
+      !Switch(annotations, kNumaMemoryAnnotation, "strict", "none", demand.problem);
+  const std::string_view disk_class = Trim(annotations[kDiskClassAnnotation].Text());
+  if (disk_class.size() <= kLongestDiskClass) {
+    demand.disk_class = disk_class;
+  } else {
+    demand.problem = fmt::format("{} is longer than the limit of {} bytes", kDiskClassAnnotation,
+                                 kLongestDiskClass);
+  }
   ReadClaims(object, pod);
   if (!reader.problem().empty()) demand.problem = reader.problem();
   if (demand.requests[kNuma] > 0 || demand.requests[kDisk] > 0) {
     ReadDeviceContainers(spec, resources, pod);
   }
 
+  pod.warnings = FindPodWarnings(object, resources);
+
   if (const Json proposal = annotations[kPlacementAnnotation]; proposal.IsText()) {
     const auto document = JsonDocument::Parse(proposal.String());
     if (document.ok()) pod.proposal = DecodePlacement(document->root());
   }
   return pod;
-}
-
-bool IsPodAnnotation(std::string_view key) {
-  return key == kVolumes || key == kNumaPolicy || key == kNumaMemory || key == kDiskClass ||
-         key == kPlacementAnnotation;
 }
 
 std::string EncodePlacement(const Placement& placement) {

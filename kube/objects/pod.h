@@ -12,6 +12,15 @@
 namespace berth::kube {
 
 inline constexpr std::string_view kPlacementAnnotation = "berth.dev/placement";
+inline constexpr std::string_view kVolumesAnnotation = "berth.dev/volumes";
+inline constexpr std::string_view kNumaPolicyAnnotation = "berth.dev/numa-policy";
+inline constexpr std::string_view kNumaMemoryAnnotation = "berth.dev/numa-memory";
+inline constexpr std::string_view kDiskClassAnnotation = "berth.dev/disk-class";
+// Any other berth.dev/ annotation on a pod earns a warning.
+inline constexpr std::string_view kPodAnnotations[] = {kNumaPolicyAnnotation, kNumaMemoryAnnotation,
+                                                       kDiskClassAnnotation, kVolumesAnnotation,
+                                                       kPlacementAnnotation};
+
 // Scratch folders appear in a container at this path and a number.
 inline constexpr std::string_view kScratchMountPrefix = "/berth/disk";
 
@@ -21,8 +30,11 @@ struct Pod {
   std::string ns;
   std::string name;
   std::string uid;
-  std::string kubelet_uid;  // `uid`, except for a static pod's mirror.
-  std::string created;      // RFC 3339, so it sorts as text.
+  // The UID under which the kubelet runs the pod, and names its cgroup. It equals `uid`, except for
+  // the mirror of a static pod. Anyone can create a pod that claims to be a mirror, so for such a
+  // pod this is empty until the kubelet has written its status.
+  std::string kubelet_uid;
+  std::string created;  // RFC 3339, so it sorts as text.
   std::string node;
   std::string nominated_node;
   Phase phase = Phase::kPending;
@@ -54,9 +66,6 @@ struct Pod {
 // reads a pod template, or a pod that the API server has not defaulted. With no namespace it is in
 // "default".
 Pod DecodePod(Json object);
-
-// Whether DecodePod() reads this annotation in Berth's domain.
-bool IsPodAnnotation(std::string_view key);
 
 // The value of the placement annotation.
 std::string EncodePlacement(const Placement& placement);

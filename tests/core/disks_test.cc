@@ -85,7 +85,7 @@ TEST(Disks, APodGetsALocalDiskWhereOneFits) {
   EXPECT_EQ(Take(node, demand), "numa 1 disks near");
   EXPECT_EQ(Take(node, demand), "numa 1 disks far");
   // The disk decides the NUMA node too.
-  EXPECT_EQ(Take(node, Asking({{kCpu, 1000}, {kNuma, 1}, {kDisk, 1}, {kDiskBandwidth, 1}})),
+  EXPECT_EQ(Take(node, Asking({{kCpu, 1000}, {kNuma, 1}, {kDisk, 1}, {kDiskBandwidth, kMega}})),
             "numa 0 disks far");
 }
 
@@ -177,6 +177,53 @@ TEST_F(VolumesTest, AVolumeOnNoKnownDiskIsRefusedAndNeverChargedElsewhere) {
   report_.disks[0].is_default = true;
   EXPECT_EQ(TakeWith({.volume = "elsewhere"}), "unknown_volume");
   EXPECT_TRUE(DiskLimits(*node_, demand_, Settle(*node_, demand_, {}, volumes_).placement).empty());
+}
+
+TEST_F(VolumesTest, APodCannotChargeADiskThatItHasNoClaimOn) {
+  const Placement forged{.numa_nodes = {0}, .volume_disks = {"a"}};
+  const auto charged = [&](const std::string& volume) {
+    volumes_.claims["db/data"] = {.storage_class = "local", .volume = volume};
+    const BoundPod pods[] = {{"pod", &demand_, &forged}};
+    std::vector<Placement> placements;
+    BuildNode({}, std::make_shared<Report>(report_), pods, {}, volumes_, &placements);
+    EXPECT_EQ(Allows(NodeOf(report_), demand_, forged, volumes_), placements[0] == forged);
+    return Outcome(Fit{placements[0]});
+  };
+  EXPECT_EQ(charged("large"), "numa 0 volumes a");
+  EXPECT_EQ(charged("small"), "numa 0 volumes b");
+  EXPECT_EQ(charged("on-the-network"), "numa 0");
+  EXPECT_EQ(charged(""), "numa 0 volumes a");  // While it is being bound, the proposal stands.
+}
+
+TEST(Disks, AnAbsurdAmountIsRefusedWithTheLikelyFix) {
+  const std::pair<Amounts, const char*> rows[] = {
+      {{{kDiskBandwidth, 200}},
+       "berth.dev/disk-bandwidth: 200 is only 200 B/s; ask for at least 64k (did you mean 200M?)"},
+      {{{kDiskIops, 2}},
+       "berth.dev/disk-iops: 2 is only 2; ask for at least 10 (did you mean 2k?)"},
+      {{{kDiskSpace, 100}},
+       "berth.dev/disk-space: 100 is only 100 B; ask for at least 64Ki (did you mean 100Gi?)"},
+      {{{kDisk, 2}, {kDiskIops, 12}},
+       "berth.dev/disk-iops: 12 is only 6 on each of 2 disks; ask for at least 20"}};
+  for (const auto& [requests, why] : rows) {
+    const Demand demand = Asking(requests);
+    EXPECT_EQ(Describe(CheckDemand(demand, {}).value(), demand),
+              std::string("node(s) refused an invalid request: ") + why);
+  }
+  EXPECT_FALSE(CheckDemand(
+      Asking({{kDiskBandwidth, 64'000}, {kDiskIops, 10}, {kDiskSpace, 65'536}, {kMemory, 1}}), {}));
+}
+
+TEST(Disks, ABoundPodWithAnAbsurdAmountIsPlacedButNotChoked) {
+  Report report = WithDisks({ScratchDisk("a")});
+  report.disks[0].resources.push_back({kDiskIops, 1000});
+  const Node node = NodeOf(report);
+  const Demand demand = Asking({{kDisk, 1}, {kDiskBandwidth, 200}, {kDiskIops, 2}});
+  EXPECT_EQ(Try(report, demand), "amount_too_small");
+  const Settled settled = Settle(node, demand, {});
+  EXPECT_FALSE(settled.overbooked);
+  EXPECT_EQ(DiskLimits(node, demand, settled.placement),
+            (std::vector<DiskLimit>{{"a", 64'000, 10}}));
 }
 
 }  // namespace

@@ -129,5 +129,49 @@ TEST(BuildNode, BelievesTheReportThenTheAnnotationThenGuesses) {
   EXPECT_EQ(FindResource(node.whole(), kCpu)->Room(), 0);
 }
 
+// As a stopping plugin reports it, with no slots on offer.
+Report Stopping() {
+  Report report = WithNuma({1000, 4000});
+  report.disks = {ScratchDisk("a", 10 * kMega), ScratchDisk("b")};
+  report.disks[0].is_default = true;
+  report.plugin_stopping = true;
+  for (Disk& disk : report.disks) disk.resources[0].offered = 0;
+  for (NumaNode& numa : report.numa_nodes) numa.resources.push_back({kNuma, 256, 0});
+  report.resources.push_back({kNuma, 512, 0});
+  return report;
+}
+
+TEST(Place, AStoppingPluginRefusesEveryPodThatNeedsSlotsAndNoOther) {
+  for (const Resource slot : {kNuma, kDisk}) {
+    Demand demand = Asking({{slot, 1}, {kCpu, 99'000}});
+    demand.priority = Policy().critical_priority;
+    demand.numa_preferred = true;
+    EXPECT_EQ(Try(Stopping(), demand), "plugin_stopping");
+    EXPECT_EQ(Rate(NodeOf(Stopping()), demand, {}, {}).refusal,
+              Refusal{Refusal::Code::kPluginStopping});
+  }
+  EXPECT_EQ(Try(Stopping(), Asking({{kCpu, 1000}, {kDiskBandwidth, kMega}})), "fits");
+}
+
+TEST(Settle, BoundPodsKeepTheirPlacesWhileThePluginStops) {
+  Demand demand = Asking({{kCpu, 2000}, {kNuma, 1}, {kDisk, 1}, {kDiskBandwidth, 50 * kMega}});
+  demand.numa_preferred = true;
+  const Settled settled = Settle(NodeOf(Stopping()), demand, {});
+  EXPECT_EQ(settled.placement, (Placement{{1}, {"b"}}));
+  EXPECT_FALSE(settled.overbooked);
+  EXPECT_TRUE(Allows(NodeOf(Stopping()), demand, settled.placement));
+}
+
+TEST(Resource, PodsCannotMakeBerthKeepNamesWithoutEnd) {
+  const Resource offered = Resource::Named("example.com/on-a-node");
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < 2 * Resource::kMaxNamesFromPods; ++i) {
+    kept += Resource::NamedByPod("example.com/" + std::to_string(i)).has_value();
+  }
+  EXPECT_EQ(kept, Resource::kMaxNamesFromPods);
+  EXPECT_EQ(Resource::NamedByPod(offered.name()), offered);
+  EXPECT_TRUE(Resource::NamedByPod("hugepages-32Mi"));
+}
+
 }  // namespace
 }  // namespace berth

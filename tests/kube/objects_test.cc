@@ -89,7 +89,7 @@ TEST(Pod, AnAnnotationThatDoesNotParseIsNoProposal) {
 
 TEST(Pod, AStaticPodIsKnownByTheKubeletsUid) {
   EXPECT_EQ(From("metadata: {uid: api, annotations: {kubernetes.io/config.mirror: own, "
-                 "kubernetes.io/config.hash: own}}",
+                 "kubernetes.io/config.hash: own}}\nstatus: {containerStatuses: [{name: a}]}",
                  DecodePod)
                 .kubelet_uid,
             "own");

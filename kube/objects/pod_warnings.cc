@@ -1,0 +1,125 @@
+#include "kube/objects/pod_warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "kube/objects/node_object.h"
+
+namespace berth::kube {
+namespace {
+
+constexpr std::string_view kBerthDomain = "berth.dev/";
+constexpr std::size_t kMostAnnotationWarnings = 3;
+
+// Where something called `key` belongs, if it is Berth's but is no annotation of pods.
+std::string_view ProperPlace(std::string_view key) {
+  if (std::ranges::count(kWellKnownNames, key) != 0) {
+    return "a resource, and belongs under a container's resources.limits";
+  }
+  if (key == kCordonAnnotation || key == kWakeAnnotation) return "an annotation of Nodes";
+  return key == kStartupTaint ? "a taint of Nodes" : "";
+}
+
+// The name in Berth's domain that is fewest edits away from `key`; empty if none is close.
+std::string_view NearestKnownName(std::string_view key) {
+  constexpr std::size_t kLongestName = 63;
+  const std::string_view name = key.substr(kBerthDomain.size(), kLongestName);
+  std::string_view nearest;
+  std::size_t least = std::max<std::size_t>(name.size() / 3, 1) + 1;
+  const auto consider = [&](std::string_view known) {
+    if (!known.starts_with(kBerthDomain)) return;
+    const std::size_t distance = EditDistance(name, known.substr(kBerthDomain.size()));
+    if (distance >= least) return;
+    least = distance;
+    nearest = known;
+  };
+  for (const std::string_view known : kPodAnnotations) consider(known);
+  for (const std::string_view known : kWellKnownNames) consider(known);
+  consider(kCordonAnnotation);
+  return nearest;
+}
+
+std::string AnnotationHint(std::string_view key) {
+  if (const std::string_view place = ProperPlace(key); !place.empty()) {
+    return fmt::format("it is {}", place);
+  }
+  const std::string_view nearest = NearestKnownName(key);
+  if (nearest.empty()) return "the annotations of pods are " + Join(kPodAnnotations, ", ");
+  const std::string_view place = ProperPlace(nearest);
+  if (place.empty()) return fmt::format("did you mean {}?", nearest);
+  return fmt::format("did you mean {}? That is {}", nearest, place);
+}
+
+void WarnOfAnnotations(Json annotations, std::vector<Pod::Warning>& warnings) {
+  std::size_t unknown = 0;
+  annotations.ForEachMember([&](std::string_view key, Json) {
+    if (!key.starts_with(kBerthDomain) || std::ranges::count(kPodAnnotations, key) != 0 ||
+        ++unknown > kMostAnnotationWarnings) {
+      return;
+    }
+    warnings.push_back({"UnknownAnnotation", fmt::format("Berth ignores the annotation {}; {}",
+                                                         Quoted(key), AnnotationHint(key))});
+  });
+  if (unknown > kMostAnnotationWarnings) {
+    warnings.back().message +=
+        fmt::format(" ({} more unknown annotation(s) follow)", unknown - kMostAnnotationWarnings);
+  }
+}
+
+// The name of a slot resource that `container` asks for; empty if it asks for none.
+std::string_view SlotResourceOf(const Container& container) {
+  for (const Scope kind : kPoolKinds) {
+    if (container.requests[SlotResource(kind)] > 0) return SlotResource(kind).name();
+  }
+  return {};
+}
+
+// A restarted kubelet admits every pod again, and waves a container through only if it is running.
+// For a container that has finished, it wants the plugin's devices to be registered already.
+void WarnOfFinishedContainers(Json spec, const PodResources& resources,
+                              std::vector<Pod::Warning>& warnings) {
+  constexpr std::string_view kRisk =
+      "If the kubelet restarts after that container has finished, it fails the running pod unless "
+      "Berth's plugin registers first";
+  for (const Container& container : resources.containers) {
+    if (container.kind != Container::Kind::kInit || SlotResourceOf(container).empty()) continue;
+    warnings.push_back(
+        {"InitContainerHoldsSlots",
+         fmt::format("Init container {} asks for {}. {}. Ask for it only in app containers and "
+                     "sidecars (restartPolicy: Always)",
+                     Quoted(container.name), SlotResourceOf(container), kRisk)});
+    break;
+  }
+
+  // When its only app container finishes, the pod has ended and has nothing to lose.
+  const Json apps = spec["containers"];
+  if (resources.containers.size() < 2 || !apps.IsArray() || apps.size() < 2) return;
+  auto next = resources.containers.end() - static_cast<std::ptrdiff_t>(apps.size());
+  for (const Json app : apps) {
+    const Container& container = *next++;
+    if (SlotResourceOf(container).empty()) continue;
+    const std::string_view policy =
+        (app["restartPolicy"].IsText() ? app : spec)["restartPolicy"].Text();
+    if (policy != "Never" && policy != "OnFailure") continue;
+    warnings.push_back(
+        {"ContainerMayFinishHoldingSlots",
+         fmt::format("Container {} asks for {}, and with restartPolicy {} it may finish before the "
+                     "pod's other containers. {}. Make the others sidecars (init containers with "
+                     "restartPolicy: Always)",
+                     Quoted(container.name), SlotResourceOf(container), policy, kRisk)});
+    return;
+  }
+}
+
+}  // namespace
+
+std::vector<Pod::Warning> FindPodWarnings(Json object, const PodResources& resources) {
+  std::vector<Pod::Warning> warnings;
+  WarnOfAnnotations(object["metadata"]["annotations"], warnings);
+  WarnOfFinishedContainers(object["spec"], resources, warnings);
+  return warnings;
+}
+
+}  // namespace berth::kube
