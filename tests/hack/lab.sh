@@ -87,3 +87,18 @@ test_down_spares_a_folder_that_is_not_a_lab() {
   BERTH_LAB_DIR=$work/documents expect_error "not a lab's folder" lab down
   test -d "$work/documents"
 }
+
+test_up_shows_the_builds_progress_while_it_builds() {
+  begin
+  unset BERTH_BIN
+  # A stand-in for the build, which ends only once its first step has been seen.
+  mkdir "$work/path"
+  printf '#!/bin/sh\necho "[1/2] Building"\nuntil [ -e "%s" ]; do sleep 0.1; done\nexit 1\n' "$work/seen" >"$work/path/make"
+  chmod +x "$work/path/make"
+  PATH=$work/path:$PATH lab up &>"$work/output" &
+  up=$!
+  defer touch "$work/seen"
+  eventually 30 grep -F '[1/2] Building' "$work/output"
+  touch "$work/seen"
+  expect_up_to_end 1
+}

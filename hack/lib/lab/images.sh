@@ -3,8 +3,7 @@
 
 build_programs() {
   [[ -z ${BERTH_BIN:-} ]] || return 0
-  say "Building Berth"
-  quietly make -C "$repo" build
+  make --no-print-directory -C "$repo" build >&2
 }
 
 # add_busybox ROOT
@@ -22,6 +21,8 @@ pause_image() {
 tools_image() {
   local program
   add_busybox "$1"
+  # Unlike busybox's, util-linux's fallocate can allocate past the end of a file.
+  add_programs "$1" "$(type -P fallocate)"
   for program in "$programs"/berth-{probe,hog}; do
     [[ ! -e $program ]] || add_programs "$1" "$program"
   done
