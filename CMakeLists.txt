@@ -78,6 +78,6 @@ endfunction()
 
 foreach(folder core support kube proto deviceplugin extender cli probe
         tests/core tests/support tests/kube tests/deviceplugin tests/extender tests/cli tests/e2e
-        tests/bench tests/sim tests/fuzz)
+        tests/bench tests/sim tests/fuzz tests/formats)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,8 @@
 # Each target installs what it lacks. The work is in CMake and in the scripts under hack/ and tests/.
-.PHONY: build demo test unit-test lint asan tsan fuzz workloads faults-long bench package clean
+.PHONY: build demo test unit-test lint asan tsan fuzz workloads faults-long upgrade-test bench package clean
+
+# Each step of a build is shown with the steps done, the total and the seconds so far.
+export NINJA_STATUS ?= [%f/%t, %e s] $()
 
 build:
 	@hack/setup build
@@ -39,6 +42,10 @@ workloads: build
 
 faults-long: build
 	tests/e2e/run faults-long reboot
+
+upgrade-test: build
+	xargs -n 1 hack/release <tests/formats/releases.txt
+	tests/e2e/run upgrade
 
 bench: build
 	hack/bench

@@ -35,7 +35,7 @@ add_blob() {
 # the image's Entrypoint, Env and so on. The same files always give the same archive, which is an
 # OCI layout that `docker load` reads too.
 pack_image() (
-  local root=$1 name=$2 layout layer config manifest
+  local root=$1 name=$2 layer config manifest
   local archive=(tar --create --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner)
   layout=$(mktemp -d)
   trap 'rm -rf "$layout"' EXIT
@@ -62,7 +62,6 @@ pack_image() (
 
 # berth_image PROGRAMS NAME prints an archive of Berth's own image, with the Dockerfile's settings.
 berth_image() (
-  local root
   root=$(mktemp -d)
   trap 'rm -rf "$root"' EXIT
   "${repo:?}/hack/image-root" "$1" "$root"

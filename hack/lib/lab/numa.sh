@@ -95,6 +95,7 @@ stop_emulator() {
 
 # A boot takes under a minute. Now and then one hangs with nothing on the console.
 boot_numa_node() {
+  # shellcheck disable=SC2034
   local try status
   for try in 1 2 3; do
     start_emulator

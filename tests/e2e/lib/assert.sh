@@ -95,4 +95,5 @@ defer() { deferred=("$(printf '%q ' "$@")" "${deferred[@]}"); }
 run_deferred() {
   local command status
   for command in "${deferred[@]}"; do eval "attempt $command"; done
+  deferred=()
 }

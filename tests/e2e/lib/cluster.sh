@@ -25,6 +25,7 @@ report() {
 total() { awk -v series="$1" '$0 ~ series { sum += $NF } END { printf "%.9g\n", sum }'; }
 
 allocatable() { query ".status.allocatable[\"$1\"] | amount" node "${2:-local}"; }
+has_startup_taint() { query 'any(.spec.taints[]; .key == "berth.dev/not-ready")' node "$1"; }
 uid_of() { query .metadata.uid pod "$1"; }
 node_of() { query '.spec.nodeName // ""' pod "$1"; }
 phase_of() { query .status.phase pod "$1"; }
@@ -43,6 +44,9 @@ events_of() {
   query ".items[] | select(.metadata.creationTimestamp >= \"$TEST_START\").message" \
     events --all-namespaces --field-selector "reason=$1,involvedObject.name=$2"
 }
+
+# warnings_of REASON POD: like events_of, for Events of the type Warning only.
+warnings_of() { events_of "$1" "$2,type=Warning"; }
 
 wait_running() { kubectl wait --for=condition=Ready --timeout="${POD_TIMEOUT:-60}s" "${@/#/pod/}" >/dev/null; }
 wait_bound() { kubectl wait --for=condition=PodScheduled --timeout="${2:-30}s" "pod/$1" >/dev/null; }
@@ -114,6 +118,18 @@ kill_container() { signal_container KILL "$(container_id "$@")"; }
 
 plugin_pod() { berth_pods plugin 'select(.spec.nodeName == "local").metadata.name'; }
 leader_pod() { query '.spec.holderIdentity | split("_")[0]' lease -n berth-system berth-scheduler; }
+
+# metrics_of POD: what the plugin or the extender in one of Berth's pods serves at /metrics.
+metrics_of() {
+  local address
+  address=$(query '"\(.status.podIP):\(first(.spec | (.initContainers[]?, .containers[]).ports[]?
+    | select(.name == "status")).containerPort)"' pod -n berth-system "$1")
+  lab exec curl --silent --fail "http://$address/metrics"
+}
+
+# plugin_status FIELD: a figure from the /proc/PID/status of the plugin on the node `local`.
+# shellcheck disable=SC2016
+plugin_status() { on_node 'cat /proc/$(pgrep -f ^/usr/bin/berth-deviceplugin)/status' | awk -v field="$1:" '$1 == field { print $2 }'; }
 
 restart_plugin() {
   kubectl delete pod -n berth-system "$(plugin_pod)" >/dev/null

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the kernel of the node `local` enforces, read from its cgroup files on v1 or v2.
 
-# ceilings UID...: a line "UID BYTES IOPS" for each pod, with its write limits or "max".
-ceilings() {
+# disk_limits UID...: a line "UID BYTES IOPS" for each pod, with its write limits or "max".
+disk_limits() {
   # shellcheck disable=SC2016
   on_node '
     cd /sys/fs/cgroup
@@ -20,8 +20,8 @@ ceilings() {
     done' "$@"
 }
 
-# ceiling_of POD: "BYTES IOPS"
-ceiling_of() { ceilings "$(uid_of "$1")" | cut -d' ' -f2-; }
+# disk_limits_of POD: "BYTES IOPS"
+disk_limits_of() { disk_limits "$(uid_of "$1")" | cut -d' ' -f2-; }
 
 # cpus_of POD: where its first process may run.
 cpus_of() { kubectl exec "$1" -- sed -n 's/^Cpus_allowed_list:.//p' /proc/1/status; }

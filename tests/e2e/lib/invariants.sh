@@ -48,7 +48,7 @@ limit_violations() {
   expected=$(query '.items[] | select(.status.phase == "Running" and .metadata.deletionTimestamp == null)
     | "\(.metadata.uid) \(.spec.containers[0].resources.limits["berth.dev/disk-bandwidth"] | amount) max"' pods)
   # shellcheck disable=SC2046
-  diff <(echo "$expected") <(ceilings $(cut -d' ' -f1 <<<"$expected"))
+  diff <(echo "$expected") <(disk_limits $(cut -d' ' -f1 <<<"$expected"))
 }
 
 # Waiting pods get time to be bound. The other violations stay in the history.

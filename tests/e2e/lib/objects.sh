@@ -74,3 +74,7 @@ add_fake_node() {
   fake_node "$1" | create
   fake_report "$@"
 }
+
+# tainted_fake_node NAME: a fake Node with the start-up taint, which the extender removes once the
+# node has a report.
+tainted_fake_node() { fake_node "$1" | jq '.spec.taints += [{key: "berth.dev/not-ready", effect: "NoSchedule"}]'; }

@@ -15,9 +15,9 @@ test_a_pod_writes_at_its_limit() {
   pod diskless bandwidth=3M | create
   wait_running bytes operations diskless
   # On cgroup v1 the limit follows the container's start by one reconcile at most.
-  eventually 15 prints '5000000 max' ceiling_of bytes
-  eventually 15 prints 'max 200' ceiling_of operations
-  eventually 15 prints '3000000 max' ceiling_of diskless
+  eventually 15 prints '5000000 max' disk_limits_of bytes
+  eventually 15 prints 'max 200' disk_limits_of operations
+  eventually 15 prints '3000000 max' disk_limits_of diskless
   measure expect_writes bytes bytesPerSecond 5000000 64KiB
   measure expect_writes operations iops 200 4KiB
 }
@@ -28,8 +28,8 @@ test_burst_overcommit_per_slot_and_scratch_off() {
   pod asks disk=1 bandwidth=185M | create
   pod silent disk=1 | create
   wait_running asks silent
-  eventually 15 prints '277500000 max' ceiling_of asks
-  eventually 15 prints '15000000 max' ceiling_of silent
+  eventually 15 prints '277500000 max' disk_limits_of asks
+  eventually 15 prints '15000000 max' disk_limits_of silent
   pod third disk=1 | create
   wait_refused third disk-bandwidth
 }
@@ -105,9 +105,26 @@ test_a_local_volume_is_charged_to_its_disk() {
   pod lost claim=in-memory @volumes=data bandwidth=1M | create
   wait_running database
   expect_equal "the disk charged" "$(placement_of database .volumeDisks)" "$(report '[disk("b").id]')"
-  eventually 15 prints '150000000 500' ceiling_of database
+  eventually 15 prints '150000000 500' disk_limits_of database
 
   pod rival disk=1 bandwidth=100M @disk-class=slow | create
   wait_refused rival disk-bandwidth
   wait_refused lost volume
+}
+
+test_a_volume_that_matches_only_after_the_node_is_relabelled_is_seen() {
+  defer on_node 'rmdir /mnt/disks/b/racked /mnt/disks/b/marker'
+  on_node 'mkdir -m 777 /mnt/disks/b/racked /mnt/disks/b/marker'
+  local_volume racked /mnt/disks/b/racked one |
+    jq '(.. | objects | select(.key == "kubernetes.io/hostname").key) = "e2e/rack"' | create
+  # Once the plugin reports a later volume, it has seen the first one and passed over it.
+  local_volume marker /mnt/disks/b/marker | create
+  eventually 20 prints '["marker"]' report '.volumes // {} | keys'
+
+  defer kubectl label node local e2e/rack-
+  kubectl label node local e2e/rack=one >/dev/null
+  eventually 20 prints true report '.volumes.racked == disk("b").id'
+  pod database claim=racked @volumes=data bandwidth=5M | create
+  wait_running database
+  eventually 15 prints '5000000 max' disk_limits_of database
 }

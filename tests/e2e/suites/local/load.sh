@@ -10,14 +10,14 @@ outside() {
     bytesPerSecond: (.disks[] | select(.path == "/mnt/disks/a").resources["berth.dev/disk-bandwidth"].external | amount)}'
 }
 
-# rose_by SHARE HOG BEFORE AFTER [PERCENT]: each figure that the hog has rose by SHARE of it, within
+# expect_rise SHARE HOG BEFORE AFTER [PERCENT]: each figure that the hog has rose by SHARE of it, within
 # PERCENT (15) of it.
-rose_by() {
+expect_rise() {
   note "hog $2: from $3 to $4"
   jq -ne --argjson share "$1" --argjson hog "$2" --argjson before "$3" --argjson after "$4" --argjson percent "${5:-15}" \
-    'all($hog | keys[]; ($after[.] - $before[.] - $share * $hog[.] | fabs) <= $percent / 100 * $hog[.])' >/dev/null
+    'all($hog | keys[]; ($after[.] - $before[.] - $share * $hog[.] | fabs) <= $percent / 100 * $hog[.])' >/dev/null ||
+    fail "expected a rise of $1 times the hog's figures"
 }
-expect_rise() { rose_by "$@" || fail "expected a rise of $1 times the hog's figures"; }
 
 # expect_no_rise HOG BEFORE AFTER: the machine's own load may fall meanwhile, or rise by less than
 # 30% of the hog's.
@@ -82,8 +82,7 @@ expect_no_rise_from_a_pod() {
   local baseline loaded log
   # Starting a pod is outside load too, so this one starts before the baseline and waits.
   pod hog cpu=0 disk=1 @disk-class=fast \
-    run='until [ -e /berth/disk0/go ]; do sleep 1; done; exec berth-hog --cpu 0.5 --memory 2GiB' |
-    create || fail "an earlier try left its pod"
+    run='until [ -e /berth/disk0/go ]; do sleep 1; done; exec berth-hog --cpu 0.5 --memory 2GiB' | create
   wait_running hog
   baseline=$(after_the_fall)
   on_node 'for folder in /mnt/disks/a/berth-scratch/*/data; do touch "$folder/go"; done'
@@ -98,7 +97,7 @@ expect_no_rise_from_a_pod() {
 }
 
 test_cpu_and_memory_hogs_are_outside_load_unless_they_are_in_a_pod() {
-  local hog baseline loaded figures try
+  local hog baseline loaded figures try status
   # A new plugin reports the memory as it is now, not as an earlier test left it.
   restart_plugin
   use_profile load
@@ -118,10 +117,11 @@ test_cpu_and_memory_hogs_are_outside_load_unless_they_are_in_a_pod() {
     loaded=$(outside)
     wait "$hog"
     figures=$(jq -c '{cpu}' "$TEST_TMP/hog")
-    if rose_by 1 "$figures" "$baseline" "$loaded"; then break; fi
+    attempt expect_rise 1 "$figures" "$baseline" "$loaded"
+    ((status != 0)) || break
     ((try < 6)) || fail "the CPU hog never showed at its own size"
     baseline=$(after_the_fall)
   done
 
-  measure expect_no_rise_from_a_pod "$(jq -c '.memory = pow(2; 31)' <<<"$figures")"
+  expect_no_rise_from_a_pod "$(jq -c '.memory = pow(2; 31)' <<<"$figures")"
 }

@@ -74,7 +74,7 @@ test_an_outside_change_to_a_pin_or_a_limit_is_repaired() {
   # Past its first seconds, in which the plugin looks at a pod anyway.
   throughout 7 prints 1 count_running job
   lift_pin_and_limit job
-  eventually 15 prints '5000000 max' ceiling_of job
+  eventually 15 prints '5000000 max' disk_limits_of job
   eventually 15 prints 0 cpus_of job
   wait_event DriftRepaired job
 }
@@ -85,7 +85,7 @@ test_modes_decide_what_is_enforced() {
   pod plain | create
   wait_running job plain
   all_cpus=$(cpus_of plain)
-  eventually 15 prints '5000000 max' ceiling_of job
+  eventually 15 prints '5000000 max' disk_limits_of job
 
   use_profile observe
   pod held numa=1 disk=1 bandwidth=5M | create
@@ -94,12 +94,12 @@ test_modes_decide_what_is_enforced() {
   select_profile schedule
   wait_running held
   expect_equal "CPUs in the mode schedule" "$(cpus_of held)" "$all_cpus"
-  throughout 4 prints 'max max' ceiling_of held
+  throughout 4 prints 'max max' disk_limits_of held
 
   select_profile unlimited
   eventually 15 prints 0 cpus_of held
-  expect_equal "the ceiling with diskLimits off" "$(ceiling_of held)" 'max max'
-  eventually 15 prints 'max max' ceiling_of job
+  expect_equal "the disk limits with diskLimits off" "$(disk_limits_of held)" 'max max'
+  eventually 15 prints 'max max' disk_limits_of job
   expect_equal "the first pod, after every mode" "$(phase_of job)" Running
 }
 

@@ -62,7 +62,7 @@ test_a_critical_pod_ignores_outside_load() {
 
 test_a_node_that_joins_keeps_its_taint_until_it_reports() {
   pod early on=fake numa=1 | create
-  fake_node fake-1 | jq '.spec.taints += [{key: "berth.dev/not-ready", effect: "NoSchedule"}]' | create
+  tainted_fake_node fake-1 | create
   wait_refused early report
   expect_match taints "$(query .spec.taints node fake-1)" berth.dev/not-ready
   fake_report fake-1
@@ -84,6 +84,15 @@ test_impossible_requests_get_a_reason() {
   wait_refused misspelt numa-policy
   wait_refused tape class
   wait_bound fine
+}
+
+test_an_absurd_amount_is_refused_and_an_unknown_annotation_is_warned_about() {
+  add_fake_node fake-1
+  pod forgetful on=fake disk=1 bandwidth=200 | create
+  pod misspelt numa=1 @numa-polcy=preferred | create
+  wait_refused forgetful 200M
+  wait_running misspelt
+  eventually 30 matches berth.dev/numa-polcy warnings_of UnknownAnnotation misspelt
 }
 
 test_victims_die_only_where_the_pod_then_fits() {

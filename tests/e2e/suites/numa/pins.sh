@@ -66,7 +66,10 @@ repair_time() {
 
 unpin='echo 0-3 >cpuset.cpus; echo 0-1 >cpuset.mems'
 
-drift_raises_an_event() { repair_time "$1" "$unpin" && matches . events_of DriftRepaired drifter; }
+drift_raises_an_event() {
+  repair_time "$1" "$unpin"
+  matches . events_of DriftRepaired drifter
+}
 
 # stop_plugin and resume_plugin act on the emulated node alone.
 stop_plugin() {

@@ -8,7 +8,7 @@ transactions() { in_database psql -Atc 'SELECT count(*) FROM pgbench_history'; }
 
 expect_pinned_and_limited() {
   expect_equal "PostgreSQL's CPUs" "$(cpus_of database-0)" 0
-  expect_equal "its ceilings" "$(ceiling_of database-0)" "100000000 2000"
+  expect_equal "its disk_limits" "$(disk_limits_of database-0)" "100000000 2000"
   expect_equal "the disk charged" "$(placement_of database-0 '.volumeDisks[]')" "$(report 'disk("a").id')"
 }
 

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Many restarts of the kubelet and of the plugin, since each is a race that a few runs may not show.
+
+# A kubelet that starts lowers the CPU weight of all Burstable pods together, the plugin among them.
+# A busy Guaranteed pod keeps its own weight, so it is the harder case.
+test_twenty_kubelet_restarts_on_a_busy_node_kill_no_pod() {
+  local class
+  start_holders
+  for class in Burstable Guaranteed; do
+    start_busy_pod $class
+    restart_kubelet_beside_holders 10
+    delete_pods busy
+  done
+}
+
+test_a_stopping_plugin_waits_until_a_bound_pod_is_admitted() {
+  local plugin
+  restart_plugin
+  plugin=$(container_id "$(plugin_pod)" plugin)
+  defer lab thaw kubelet
+  lab freeze kubelet
+  pod bound numa=1 disk=1 | create
+  wait_bound bound
+  signal_container TERM "$plugin"
+  eventually 5 prints true report .pluginStopping
+  # With no pod to wait for, it would exit after 2.5 s.
+  throughout 4 on_node 'pgrep -f ^/usr/bin/berth-deviceplugin'
+  lab thaw kubelet
+  wait_running bound
+}
+
+# create_steadily NAME COUNT: about three pods a second, so that some are bound at every step of a
+# rollout that starts at the same time.
+create_steadily() {
+  local i
+  for ((i = 0; i < $2; i++)); do
+    pod "$1-$i" cpu=0 numa=1 disk=1 | jq '.metadata.labels.app = "steady"' | create
+    sleep 0.2
+  done
+}
+
+count_settled() { count_pods steady '.status.phase != "Pending"'; }
+
+test_ten_upgrades_of_the_plugin_kill_none_of_three_hundred_pods() {
+  local round plugin creator
+  defer install_chart
+  for round in {1..10}; do
+    plugin=$(plugin_pod)
+    create_steadily "round-$round" 30 &
+    creator=$!
+    install_chart --set-string "plugin.podAnnotations.round=$round"
+    wait $creator
+    kubectl rollout status -n berth-system daemonset/berth-plugin --timeout 60s >/dev/null
+    [[ $(plugin_pod) != "$plugin" ]] || fail "upgrade $round did not replace the plugin"
+    eventually 180 prints 30 count_settled
+    prints "" query '.items[] | select(.status.phase != "Running") | "\(.metadata.name): \(.status.message)"' pods
+    sweep
+  done
+}

@@ -1,0 +1,1 @@
+berth_test(formats_test SOURCES formats_test.cc release_6c431dc.cc LIBRARIES berth_objects)
