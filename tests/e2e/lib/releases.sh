@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2013,SC2016,SC2153
 # Runs an earlier release in the lab, alone or mixed with the checkout.
+# shellcheck source=hack/lib/common.sh
+source "$ROOT/hack/lib/common.sh"
 # shellcheck source=hack/lib/image.sh
 source "$ROOT/hack/lib/image.sh"
 
@@ -22,7 +24,7 @@ install_release() {
 # run_revision REVISION DaemonSet|Deployment: runs the plugin or the scheduler as that Helm revision
 # defined it, and leaves every other object as it is. That is the state halfway through a rollout.
 run_revision() {
-  helm get manifest berth --revision "$1" | kubectl patch --local -f - --type json --patch '[]' -o json |
+  helm get manifest berth --revision "$1" | lab exec kubectl patch --local -f - --type json --patch '[]' -o json |
     jq --arg kind "$2" 'select(.kind == $kind)' >"$TEST_TMP/workload.json"
   kubectl apply -n berth-system --server-side --field-manager helm -f "$TEST_TMP/workload.json" >/dev/null
   kubectl rollout status -n berth-system --timeout 2m -f "$TEST_TMP/workload.json" >/dev/null
