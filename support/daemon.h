@@ -1,4 +1,5 @@
-// How both daemons start and stop.
+// What the extender and the device plugin share at start-up and shutdown: their common flags, the
+// log, and the handling of signals.
 #pragma once
 
 #include <string>
@@ -13,7 +14,8 @@ struct DaemonFlags {
   std::string status_listen;  // Set it to the program's default before AddDaemonFlags().
 };
 
-// `app` is a CLI::App. A template, so that only the files with a main() compile CLI11.
+// Declares the flags on `app`, which is a CLI::App. This is a template so that only the files with
+// a main() have to include CLI11.
 template <typename App>
 void AddDaemonFlags(App& app, DaemonFlags& flags) {
   app.add_option("--config", flags.config, "Configuration file; without one, the defaults");
@@ -27,11 +29,11 @@ void AddDaemonFlags(App& app, DaemonFlags& flags) {
       ->capture_default_str();
 }
 
-// Sets up the log, signals and the allocator; call it before any thread starts. False, with the
-// cause logged, if a flag is wrong.
+// Sets up the log, the signals and the allocator. Call it before any thread starts. If a flag is
+// wrong, it logs the cause and returns false.
 [[nodiscard]] bool StartDaemon(const DaemonFlags& flags);
 
-// Returns on SIGTERM or SIGINT.
+// Blocks until the process receives SIGTERM or SIGINT.
 void WaitForTermination();
 
 }  // namespace berth

@@ -1,4 +1,5 @@
-// For calls that the kernel may never end, such as one on a frozen file system.
+// Runs a call that may never return, such as one on a frozen file system, on a thread of its own,
+// so that the caller can stop waiting for it.
 #pragma once
 
 #include <chrono>
@@ -9,8 +10,9 @@
 
 namespace berth {
 
-// Unlike std::async()'s, this future can be dropped without waiting. `work` may outlive the caller,
-// so it must own all that it uses.
+// Starts `work` on a new thread and returns its future. Unlike the future of std::async(), this one
+// can be destroyed without waiting. `work` may outlive the caller, so it must own everything that
+// it uses.
 template <typename Work>
 auto Detach(Work work) {
   std::packaged_task<decltype(work())()> task(std::move(work));
@@ -19,7 +21,8 @@ auto Detach(Work work) {
   return result;
 }
 
-// The detached work's result, or DeadlineExceeded.
+// Returns the result of `work`, or DeadlineExceeded if that takes longer than `patience`. In that
+// case the work goes on in the background, as with Detach().
 template <typename Work>
 auto WithDeadline(std::chrono::milliseconds patience, Work work) -> decltype(work()) {
   auto result = Detach(std::move(work));

@@ -1,4 +1,6 @@
-// One accepted socket as cpp-httplib reads it, with the limits that the library lacks.
+// One accepted socket, as the stream from which cpp-httplib reads requests. It adds the deadlines
+// and the size limits that the library lacks. Only the HTTP server's own sources include this
+// header.
 #pragma once
 
 #include <httplib.h>
@@ -13,7 +15,8 @@
 
 namespace berth {
 
-// Belongs to one thread, but for waiting_since() and Interrupt().
+// It owns the socket. One thread uses it, except that any thread may call waiting_since() and
+// Interrupt().
 class HttpConnection final : public httplib::Stream {
  public:
   using Clock = std::chrono::steady_clock;
@@ -22,17 +25,18 @@ class HttpConnection final : public httplib::Stream {
   // read.
   HttpConnection(Descriptor socket, SSL_CTX* tls, std::chrono::milliseconds timeout);
 
-  // False if no request begins within `idle`. Otherwise the request's time starts to run.
+  // Returns false if no request begins within `idle`. Otherwise the request's timeout starts to
+  // run.
   bool AwaitRequest(std::chrono::milliseconds idle);
-  // Reads fail after this many more bytes.
+  // Makes reading fail once this many more bytes have been read.
   void Allow(std::size_t bytes) { allowance_ = bytes; }
-  // Ends the connection. Discards input for a moment: closing with input unread could destroy the
-  // reply, or the TLS alert, on its way.
+  // Ends the connection. It first reads and discards input for a moment, because closing a socket
+  // with unread input resets it, and the client could then lose the reply or the TLS alert.
   void Linger();
 
-  // Since when the client has kept us waiting; none while the next move is ours.
+  // Returns since when the server has been waiting for the client, or none if it is not waiting.
   std::optional<Clock::time_point> waiting_since() const;
-  // `how` is as for shutdown(2).
+  // Makes a blocked read or write return. `how` is as for shutdown(2).
   void Interrupt(int how) { shutdown(socket_.get(), how); }
 
   bool is_readable() const override { return !broken_; }
@@ -45,7 +49,8 @@ class HttpConnection final : public httplib::Stream {
 
  private:
   bool Fill();
-  // After a transfer that returned `result`: waits, and says whether to try it again.
+  // Call this after a read or write that returned `result`. It waits for the socket if that can
+  // help, and returns whether to try again.
   bool ShouldRetry(ssize_t result, short events, Clock::time_point deadline);
 
   Descriptor socket_;

@@ -1,4 +1,4 @@
-// An HTTP/1.1 server with hard limits on what one client can cost.
+// An HTTP/1.1 server that limits the memory, the time and the connections that a client can use up.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,7 @@ struct Endpoint {
   bool IsLoopback() const;
 };
 
-// "HOST:PORT" or "[IPV6]:PORT".
+// Reads "HOST:PORT" or "[IPV6]:PORT".
 absl::StatusOr<Endpoint> ParseEndpoint(std::string_view text);
 
 struct HttpRequest {
@@ -34,11 +34,13 @@ struct HttpReply {
   int code = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
-  // If set, it makes the body instead, piece by piece. `write` is false once the client has gone.
+  // If this is set, it is called to send the body piece by piece, and `body` is not used. `write`
+  // returns false once the client has gone.
   std::function<void(const std::function<bool(std::string_view)>& write)> stream;
 };
 
-// PEM files, read at the start. With `client_ca`, every client must show a certificate from it.
+// The paths of PEM files, which are read when the server starts. If `client_ca` is set, every
+// client must present a certificate that this authority signed.
 struct TlsFiles {
   std::string certificate;
   std::string key;
@@ -52,10 +54,13 @@ struct HttpOptions {
   TlsFiles tls;  // Plain HTTP if it has no certificate.
   // A longer body gets 413, chunked or not. A compressed one gets 415.
   std::size_t max_body_bytes = 0;
-  // One more closes the connection that has kept the server waiting for longest.
+  // When one more client connects, the server closes the connection that has kept it waiting
+  // longest.
   std::size_t max_connections = 16;
-  // For a client to send a whole request, and again to take each piece of the reply.
+  // How long a client may take to send a whole request, and again to accept each piece of the
+  // reply.
   std::chrono::milliseconds client_timeout = std::chrono::seconds(10);
+  // How long a connection is kept open between two requests.
   std::chrono::milliseconds idle_timeout = std::chrono::seconds(2);
 };
 

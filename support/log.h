@@ -1,4 +1,4 @@
-// The daemons' log: one line for each message, on standard error. Thread-safe.
+// The daemons' log. Each message is written to standard error as one line. Any thread may log.
 #pragma once
 
 #include <fmt/core.h>
@@ -10,7 +10,7 @@ namespace berth {
 enum class LogLevel { kDebug, kInfo, kWarn, kError };
 enum class LogFormat { kText, kJson };
 
-// Call before any thread starts. Without it: text, from kInfo up.
+// Call this before any thread starts. By default the log is text, and has the levels from kInfo up.
 void ConfigureLog(LogLevel level, LogFormat format);
 
 // Control characters in the message are escaped, so no text from outside can forge a line.

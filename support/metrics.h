@@ -1,4 +1,5 @@
-// Prometheus metrics, with prometheus-cpp kept out of sight. Thread-safe.
+// Prometheus metrics. This wraps prometheus-cpp, so that its headers are compiled only once.
+// Everything here is thread-safe.
 #pragma once
 
 #include <chrono>
@@ -10,17 +11,19 @@
 
 namespace berth {
 
-// The one label of a counter or histogram, and the values that exist from the start.
+// A counter or histogram has at most one label. A series is exported from the start, as zero, for
+// each of `values`.
 struct MetricLabel {
   std::string name;
   std::vector<std::string> values;
 };
 
-// Handles: cheap to copy, and valid as long as their Metrics. `value` is the label's, if any.
+// Calling one of these records an observation. They are cheap to copy, and valid as long as the
+// Metrics that made them. `value` is the value of the label, or "" if there is no label.
 using Counter = std::function<void(const std::string& value)>;
 using Histogram = std::function<void(const std::string& value, double seconds)>;
 
-// Observes its own lifetime.
+// Records the time from its construction to its destruction in a histogram, which must outlive it.
 class Stopwatch {
  public:
   Stopwatch(const Histogram& histogram, std::string value)
@@ -52,16 +55,16 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  // Calling the result adds one. With no label, pass it "".
+  // Each call of the result adds one to the counter.
   Counter AddCounter(const std::string& name, const std::string& help,
                      const MetricLabel& label = {});
-  // Buckets run from 0.1 ms to 10 s.
+  // The buckets run from 0.1 ms to 10 s.
   Histogram AddHistogram(const std::string& name, const std::string& help,
                          const MetricLabel& label);
-  // `collect` runs in each Render(), so a series goes when its subject does.
+  // `collect` is called in each Render(). So the series for a node, say, disappears with the node.
   void AddGauges(std::function<std::vector<Gauge>()> collect);
 
-  // The text exposition format.
+  // Returns every metric in Prometheus's text format.
   std::string Render() const;
 
  private:

@@ -1,4 +1,4 @@
-// Waiting that a request to stop cuts short.
+// Sleeps and periodic loops that end at once when their thread is asked to stop.
 #pragma once
 
 #include <chrono>
@@ -10,7 +10,7 @@
 
 namespace berth {
 
-// False if it was stopped.
+// Sleeps for `time`. Returns false, possibly early, if a stop was requested.
 inline bool SleepFor(std::chrono::milliseconds time, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -18,7 +18,8 @@ inline bool SleepFor(std::chrono::milliseconds time, const std::stop_token& stop
   return !stop.stop_requested();
 }
 
-// Runs `step` after each `interval`, until the result is destroyed.
+// Starts a thread that sleeps for `interval` and then runs `step`, over and over. Destroying the
+// result stops the thread, and waits for a step that is running.
 inline std::jthread Periodically(std::chrono::milliseconds interval, std::function<void()> step) {
   return std::jthread([interval, step = std::move(step)](const std::stop_token& stop) {
     while (SleepFor(interval, stop)) step();

@@ -1,4 +1,4 @@
-// The port for probes and metrics.
+// The HTTP server on which each daemon answers the kubelet's probes and Prometheus's scrapes.
 #pragma once
 
 #include <functional>
@@ -18,10 +18,11 @@ struct Probes {
   std::function<absl::Status()> alive = absl::OkStatus;
 };
 
-// The reply to /healthz or /readyz; none for any other path.
+// Returns the reply to /healthz or /readyz, and none for any other path.
 std::optional<HttpReply> AnswerProbe(const HttpRequest& request, const Probes& probes);
 
 // Serves /healthz, /readyz and /metrics on `listen` (HOST:PORT) until the result is destroyed.
+// `metrics`, and whatever the probes use, must outlive the result.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartStatusServer(const std::string& listen,
                                                               const Metrics& metrics,
                                                               Probes probes);

@@ -1,4 +1,5 @@
-// OpenSSL contexts from PEM text, for both ends of a connection.
+// Loads certificates and keys from PEM text into an OpenSSL context, for a client or a server. The
+// caller owns the context.
 #pragma once
 
 #include <string>
@@ -9,10 +10,10 @@ struct ssl_ctx_st;
 
 namespace berth {
 
-// Makes the peer prove itself with a certificate from one of the authorities in `pem`.
+// Requires the peer to present a certificate from one of the authorities in `pem`.
 absl::Status TrustOnly(ssl_ctx_st* context, const std::string& pem);
 
-// Shows the peer this certificate, followed by any intermediates in the same text.
+// Presents this certificate to the peer, followed by any intermediates in the same text.
 absl::Status UseIdentity(ssl_ctx_st* context, const std::string& certificate_pem,
                          const std::string& key_pem);
 

@@ -1,8 +1,9 @@
+// Berth's version, which the build takes from the root CMakeLists.txt.
 #pragma once
 
 namespace berth {
 
-// Such as "0.1.0".
+// Returns a string such as "0.1.0".
 const char* Version();
 
 }  // namespace berth

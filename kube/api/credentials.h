@@ -1,4 +1,5 @@
-// Where the API server is, how to recognise it, and who we are to it.
+// Finds the API server's address, the authority that signs its certificate, and the credentials
+// with which this program logs in.
 #pragma once
 
 #include <string>
@@ -11,18 +12,19 @@ namespace berth::kube {
 struct Credentials {
   Endpoint server;
   std::string path_prefix;  // For a server behind a proxy.
-  std::string server_name;  // What its certificate must name.
-  std::string authority;    // PEM. Empty: the system's authorities.
-  std::string certificate;  // PEM, as is the key.
+  std::string server_name;  // The name that the server's certificate must have.
+  std::string authority;    // PEM text. If empty, the system's authorities are trusted.
+  std::string certificate;  // The client certificate as PEM text, as is the key.
   std::string key;
   std::string token;
-  std::string token_file;  // Wins over `token`, and may be replaced at any time.
+  std::string token_file;  // If set, it is used instead of `token`, and is read again often.
 };
 
-// From the environment and the service account's files.
+// Reads them from a pod's environment variables and its service account's files.
 absl::StatusOr<Credentials> InClusterCredentials();
 
-// The current context. Refuses plain HTTP, unverified TLS, and logins that run a program.
+// Reads them from a kubeconfig file's current context. It refuses plain HTTP, unverified TLS, and
+// logins that run another program.
 absl::StatusOr<Credentials> LoadKubeconfig(const std::string& path);
 
 }  // namespace berth::kube

@@ -1,4 +1,6 @@
-// Follows one collection of the API server: a paged list, then a watch, for as long as it lives.
+// Follows one collection of the API server, as client-go's reflector does. It lists the objects
+// page by page and then watches them. After an error it resumes the watch, or lists again if it
+// must.
 #pragma once
 
 #include <atomic>
@@ -13,14 +15,16 @@
 
 namespace berth::kube {
 
-// Called one at a time, on the ListWatch's thread. A Json is valid only during the call.
+// The handlers are called one at a time, on the ListWatch's thread. The Json that they are given is
+// valid only during the call.
 //
-// A list is begin_list, put for each object, and end_list: whatever was not put between the two is
-// gone. A list that fails midway has no end_list, and starts over with begin_list.
+// A list calls begin_list, then put for each object, then end_list. An object that was not put
+// between those two calls has been deleted. A list that fails midway does not call end_list, and
+// starts over with begin_list.
 struct WatchHandlers {
   std::function<void()> begin_list = [] {};
   std::function<void(Json)> put;
-  std::function<void(Json)> remove;  // Deleted, or no longer selected.
+  std::function<void(Json)> remove;  // The object was deleted, or left the field selector.
   std::function<void()> end_list = [] {};
 };
 
@@ -34,25 +38,26 @@ struct WatchOptions {
   std::chrono::milliseconds max_silence = std::chrono::seconds(75);
 };
 
-// Thread-safe. Starts at once, so construct it after whatever its handlers touch.
+// Thread-safe. Its thread starts in the constructor, so construct it after whatever its handlers
+// use. `api` must outlive it.
 class ListWatch {
  public:
   ListWatch(Api& api, WatchOptions options, WatchHandlers handlers);
 
   const std::string& path() const { return options_.path; }
-  // Whether a whole list has been handed over at least once.
+  // Whether the handlers have been given a whole list at least once.
   bool listed() const { return listed_; }
-  // Whether it has listed and nothing has failed since the watch last opened.
+  // Whether the watch is open, and nothing has failed since it was opened.
   bool in_sync() const { return in_sync_; }
-  // How often it has fallen out of sync.
+  // How many times in_sync() has turned false.
   std::uint64_t breaks() const { return breaks_; }
-  // Every change up to this resourceVersion has been handed over.
+  // The handlers have been given every change up to this resourceVersion.
   std::int64_t version() const { return version_; }
-  // The time by the API server's clock, to a second or so.
+  // The present time by the API server's clock, accurate to about a second.
   std::chrono::system_clock::time_point ServerTime() const;
 
-  // Gives up the present connection and resumes on a new one, for a caller who knows that an event
-  // is overdue.
+  // Drops the present connection and resumes the watch on a new one. A connection can die without
+  // any sign, so call this when an event that must exist has not arrived.
   void Reconnect();
 
  private:
@@ -76,7 +81,7 @@ class ListWatch {
   std::mutex mutex_;
   std::stop_source connection_;  // Guarded by mutex_.
 
-  // The thread's own.
+  // Only the ListWatch's thread uses these.
   std::string resume_from_;  // Empty when a list is due.
   std::chrono::seconds retry_after_{0};
   std::jthread thread_;

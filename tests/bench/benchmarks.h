@@ -1,16 +1,21 @@
-// Each benchmark prints one JSON object a line. `folder` holds its settings and takes its logs.
+// The benchmarks that hack/bench runs. Each prints its results as one JSON object a line.
+// `extender` is the path of berth-extender. `folder` holds the configuration files, and receives
+// the logs.
 #pragma once
 
 #include <string>
 
 namespace berth::bench {
 
-// The extender's memory, start and verbs at this size, with 30 pods a node from a FakeApi.
+// Measures the extender's memory, its start-up time and the latency of its verbs. A FakeApi serves
+// it `nodes` nodes with 30 pods each.
 void MeasureVerbs(const std::string& extender, const std::string& folder, int nodes);
-// What the verbs are compared with: decodes each request, and passes every node. Never returns.
+// Serves the baseline that the verbs are compared with: an extender that only decodes each request
+// and passes every node. It returns when the process is told to terminate.
 void ServeEcho(int port);
 
-// Bursts through the real kube-scheduler, on the empty cluster of `folder`/kubeconfig.
+// Measures how fast the real kube-scheduler binds bursts of pods, with Berth and without it. It
+// uses the cluster of `folder`/kubeconfig, which must be empty.
 void MeasureScheduling(const std::string& extender, const std::string& folder, int rounds);
 
 }  // namespace berth::bench

@@ -1,4 +1,5 @@
-// The programs that a benchmark runs. A benchmark that cannot go on throws std::runtime_error.
+// Starts and observes the programs that a benchmark runs. A benchmark that cannot go on throws
+// std::runtime_error.
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +11,7 @@
 
 namespace berth::bench {
 
-// Killed with its owner. Its output goes to the end of `log`.
+// A child process, which is killed when this object is destroyed. Its output is appended to `log`.
 class Process {
  public:
   Process(std::vector<std::string> command, const std::string& log);
@@ -24,20 +25,20 @@ class Process {
   pid_t pid_ = -1;
 };
 
-// A loopback port that was free a moment ago.
+// Returns a loopback port that was free a moment ago.
 int FreePort();
 
-// The body of a 200 from a loopback port; otherwise empty.
+// Sends a GET to a loopback port. Returns the body of a 200 reply, and otherwise an empty string.
 std::string Get(int port, const std::string& path);
 
-// Polls for up to five minutes.
+// Polls `condition` until it holds. After five minutes it throws an error that names `what`.
 void Await(const std::string& what, const std::function<bool()>& condition);
 
 double SecondsSince(std::chrono::steady_clock::time_point start);
-// `share` is 0.5 for the median.
+// Returns the value below which `share` of the values lie. A share of 0.5 gives the median.
 double Quantile(std::vector<double> values, double share);
 
-// The real berth-extender, once it is ready.
+// Runs the real berth-extender. The constructor returns once the extender is ready.
 struct RunningExtender {
   RunningExtender(const std::string& program, const std::string& kubeconfig,
                   const std::string& config, int verbs_port, const std::string& log);

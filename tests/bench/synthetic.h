@@ -1,4 +1,5 @@
-// The cluster that the benchmarks run on. Every object is a function of its number.
+// The cluster that the benchmarks run on. Each object is computed from its number, so every run
+// gets the same cluster.
 #pragma once
 
 #include <string>
@@ -12,14 +13,14 @@ inline constexpr int kCoresPerNode = 64;
 inline constexpr int kNeedleCores = 36;
 
 std::string NodeName(int node);
-// One of three zones.
+// Each Node is in one of three zones.
 kube::FakeObject MakeNode(int node);
-// 2, 4 or 8 NUMA nodes, 4 disks, and a little outside load.
+// Each report has 2, 4 or 8 NUMA nodes, 4 disks, and a little outside load.
 kube::FakeObject MakeReport(int node);
 
 // A pod that wants one NUMA node, one disk and bandwidth. No two numbers give the same demand.
 kube::FakeObject MakePod(int pod, int millicores);
-// From 1 to 6 cores.
+// Returns a typical CPU request for the pod, from 1 to 6 cores.
 int UsualMillicores(int pod);
 // A small pod that has run on `node` for a while, as large in JSON as a Deployment's. They come
 // from 5,000 templates.

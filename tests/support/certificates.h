@@ -1,4 +1,4 @@
-// Throwaway TLS identities.
+// Makes self-signed TLS certificates and their keys for tests.
 #pragma once
 
 #include <string>

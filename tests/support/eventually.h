@@ -6,7 +6,8 @@
 
 namespace berth {
 
-// Whether `condition` comes true. The limit only ends a test that has failed.
+// Polls `condition`, and returns true as soon as it holds. The limit of 30 s is there only to end a
+// test that has failed.
 inline bool Eventually(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
   for (; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {

@@ -1,4 +1,4 @@
-// What this process holds, for tests that it stays flat.
+// Measures this process's heap and open descriptors, for tests that look for leaks.
 #pragma once
 
 #include <malloc.h>

@@ -7,7 +7,7 @@
 
 namespace berth {
 
-// A new, empty folder that goes with the object.
+// A new, empty folder, which is deleted with its contents when this object is destroyed.
 class TempFolder {
  public:
   TempFolder() : path_(std::filesystem::temp_directory_path() / "berth-XXXXXX") {

@@ -1,4 +1,4 @@
-// An API server in memory, for faults that a real one will not produce on demand.
+// An API server in memory. Tests use it for faults that a real one will not produce on demand.
 #pragma once
 
 #include <atomic>
