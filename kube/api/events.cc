@@ -1,6 +1,7 @@
 #include "kube/api/events.h"
 
 #include <algorithm>
+#include <map>
 
 #include "kube/objects/node_berth.h"
 #include "support/log.h"
@@ -26,6 +27,20 @@ std::string Encode(const Event& event, const std::string& component, const std::
   json.Key("source").BeginObject().Field("component", component).Field("host", host).EndObject();
   json.Field("firstTimestamp", now).Field("lastTimestamp", now).Key("count").Int(1);
   return json.EndObject().Take();
+}
+
+// Drops the newest event of the namespace that has the most events queued.
+void DropFromBusiestNamespace(std::deque<Event>& queue) {
+  std::map<std::string_view, std::size_t> counts;
+  std::size_t most = 0;
+  auto dropped = queue.begin();
+  for (auto at = queue.begin(); at != queue.end(); ++at) {
+    const std::size_t count = ++counts[at->subject.ns];
+    if (count < most) continue;
+    most = count;
+    dropped = at;
+  }
+  queue.erase(dropped);
 }
 
 }  // namespace
@@ -66,8 +81,8 @@ void EventRecorder::Record(Event event) {
   } else {
     LogInfo("{}", line);
   }
-  if (queue_.size() >= kMaxQueued) return;
   queue_.push_back(std::move(event));
+  if (queue_.size() > kMaxQueued) DropFromBusiestNamespace(queue_);
   queued_.notify_one();
 }
 

@@ -1,4 +1,5 @@
-// Kubernetes Events, written in the background.
+// Writes Kubernetes Events from a background thread, so that recording one never waits for the API
+// server.
 #pragma once
 
 #include <chrono>
@@ -29,17 +30,20 @@ struct Event {
   std::string message;
 };
 
-// Thread-safe. Events are best effort: past kMaxQueued new ones are dropped, as is one that the API
-// server has not taken after a few tries, and so is whatever is queued at destruction.
+// Thread-safe. Delivery is not guaranteed. When more than kMaxQueued Events are waiting, the
+// namespace that has the most of them loses its newest, so one namespace cannot crowd out another.
+// An Event is also dropped if the API server has not taken it after a few tries, or if it is still
+// waiting when the recorder is destroyed.
 class EventRecorder {
  public:
   static constexpr std::size_t kMaxQueued = 256;
   static constexpr std::chrono::minutes kRepeatAfter{10};
 
-  // `component` and `host` are shown as the source.
+  // `api` must outlive the recorder. `component` and `host` are shown as each Event's source.
   EventRecorder(Api& api, std::string component, std::string host = "");
 
-  // Never blocks. Also logs the event. One that equals another of the last kRepeatAfter is dropped.
+  // Queues the Event and logs it. It does neither if an equal Event was recorded within the last
+  // kRepeatAfter.
   void Record(Event event);
 
  private:
@@ -52,7 +56,7 @@ class EventRecorder {
   std::mutex mutex_;
   std::condition_variable_any queued_;
   std::deque<Event> queue_;
-  // Hashes of the latest events, oldest first.
+  // The hashes of the latest Events and when they were recorded, oldest first.
   std::deque<std::pair<std::size_t, std::chrono::steady_clock::time_point>> recent_;
   std::jthread thread_;
 };

@@ -159,7 +159,17 @@ class HttpsApi final : public Api {
     httplib::Request message;
     message.method = request.method;
     message.path = credentials_.path_prefix + request.path;
-    message.body = request.body;
+    bool too_late = false;
+    if (request.send_by) {
+      // The library asks for the body once it has connected and has sent the headers.
+      message.content_length_ = request.body.size();
+      message.content_provider_ = [&](size_t offset, size_t length, httplib::DataSink& sink) {
+        too_late = Clock::now() > *request.send_by;
+        return !too_late && sink.write(request.body.data() + offset, length);
+      };
+    } else {
+      message.body = request.body;
+    }
     message.set_header("Accept", "application/json");
     message.set_header("User-Agent", fmt::format("berth/{}", Version()));
     if (!token.empty()) message.set_header("Authorization", "Bearer " + token);
@@ -181,8 +191,9 @@ class HttpsApi final : public Api {
     httplib::Response response;
     httplib::Error error = httplib::Error::Success;
     ERR_clear_error();
-    if (!client.send(message, response, error) && wanted)
-      return Failure(error, credentials_.server);
+    const bool answered = client.send(message, response, error);
+    if (too_late) return absl::UnavailableError("connecting to the API server took too long");
+    if (!answered && wanted) return Failure(error, credentials_.server);
     if (reply.code == 0) ReadHead(response, reply);  // A reply with no body skips the handler.
     return reply;
   }

@@ -131,6 +131,36 @@ TEST_F(ClientTest, AnEventIsWrittenOnceAndSurvivesAFailure) {
   EXPECT_THAT(fake_.Requests("/ns/events"), ElementsAre(written, written));
 }
 
+TEST_F(ClientTest, AWriteThatIsTooLateNeverReachesTheServer) {
+  const FakeApiServer server(fake_, folder_.path());
+  const auto api = ConnectToCluster(server.kubeconfig()).value();
+  const auto post = [&](const std::string& body, std::chrono::hours allowed) {
+    return api
+        ->Call({.method = "POST",
+                .path = "/write",
+                .body = body,
+                .send_by = std::chrono::steady_clock::now() + allowed})
+        .status();
+  };
+  EXPECT_TRUE(absl::IsUnavailable(post("late", -1h)));
+  EXPECT_TRUE(post("early", 1h).ok());
+  EXPECT_THAT(fake_.Requests("/write"), ElementsAre("POST /write early"));
+}
+
+TEST_F(ClientTest, OneNamespacesEventsDoNotCrowdOutAnothers) {
+  std::latch released(1);
+  fake_.SetFault([&](const ApiRequest&) {
+    released.wait();
+    return std::nullopt;
+  });
+  EventRecorder events(fake_, "test");
+  for (int i = 0; i < 600; ++i) {
+    events.Record({.subject = Event::OnPod(i == 300 ? "quiet" : "noisy", "p", std::to_string(i))});
+  }
+  released.count_down();
+  EXPECT_TRUE(Eventually([&] { return !fake_.Requests("/quiet/events").empty(); }));
+}
+
 TEST_F(ClientTest, EventsNeitherBlockNorPileUpBehindAStuckServer) {
   std::latch answer(1);
   fake_.SetFault([&](const ApiRequest&) { return answer.wait(), std::nullopt; });
