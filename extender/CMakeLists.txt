@@ -1,10 +1,9 @@
 # The request decoder stands alone, so that a fuzzer links little else.
-berth_library(berth_extender_wire json_scan.cc replies.cc requests.cc)
+berth_library(berth_extender_wire verbs/json_scan.cc verbs/replies.cc verbs/requests.cc)
 target_link_libraries(berth_extender_wire PUBLIC berth_objects)
 
-berth_library(berth_extender binder.cc cached_node.cc catch_up.cc cluster.cc counters.cc
-            decisions.cc evictor.cc extender.cc offers.cc shortlist.cc startup_taint.cc
-            waiting_pods.cc waker.cc watches.cc)
+berth_library(berth_extender *.cc cache/*.cc controllers/*.cc
+              verbs/binder.cc verbs/catch_up.cc verbs/verbs.cc)
 target_link_libraries(berth_extender PUBLIC berth_api berth_extender_wire absl::flat_hash_map
                       PRIVATE absl::flat_hash_set)
 

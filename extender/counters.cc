@@ -5,32 +5,34 @@ namespace {
 
 MetricLabel Reasons() {
   MetricLabel label{"reason"};
-  for (int code = 0; code <= static_cast<int>(Refusal::Code::kVolumeDiskFull); ++code) {
+  for (int code = 0; code < kRefusalCodeCount; ++code) {
     label.values.emplace_back(CodeName(static_cast<Refusal::Code>(code)));
   }
   return label;
 }
 
-std::vector<Gauge> Gauges(State& state) {
+std::vector<Gauge> Gauges(const Cache& cache, bool leading) {
   Gauge ages{"berth_report_age_seconds", "Time since the node last wrote its report."};
   Gauge waiting{"berth_waiting_pods", "Pods that no node had room for when they were last tried."};
-  const std::lock_guard lock(state.mutex);
+  Gauge leader{"berth_leader", "1 if this replica evicts, wakes the scheduler and removes taints."};
   const Clock::time_point now = Clock::now();
-  state.cluster.ForEachNode([&](const CachedNode& node) {
+  cache.VisitNodes([&](const CachedNode& node) {
     if (node.report() == nullptr) return;
     const std::chrono::duration<double> age = now - node.reported_at();
     ages.samples.push_back({{{"node", node.name()}}, age.count()});
   });
-  waiting.samples.push_back({{}, static_cast<double>(state.waiting.size())});
+  waiting.samples.push_back({{}, static_cast<double>(cache.CountWaitingPods())});
+  leader.samples.push_back({{}, leading ? 1.0 : 0.0});
   std::vector<Gauge> gauges;
   gauges.push_back(std::move(ages));
   gauges.push_back(std::move(waiting));
+  gauges.push_back(std::move(leader));
   return gauges;
 }
 
 }  // namespace
 
-Counters::Counters(Metrics& metrics, State& state)
+Counters::Counters(Metrics& metrics, const Cache& cache, std::function<bool()> leading)
     : verb_seconds(metrics.AddHistogram("berth_verb_seconds", "Time to answer the scheduler.",
                                         {"verb", {"filter", "prioritize", "bind", "preempt"}})),
       refusals(metrics.AddCounter(
@@ -43,8 +45,12 @@ Counters::Counters(Metrics& metrics, State& state)
       wakeups(metrics.AddCounter("berth_wakeups_total",
                                  "Times the scheduler was woken because a waiting pod fits.")),
       evictions(
-          metrics.AddCounter("berth_evictions_total", "Pods evicted over their scratch space.")) {
-  metrics.AddGauges([&state] { return Gauges(state); });
+          metrics.AddCounter("berth_evictions_total", "Pods evicted over their scratch space.")),
+      controller_failures(
+          metrics.AddCounter("berth_controller_failures_total",
+                             "Attempts of a controller that failed, and will be repeated.",
+                             {"controller", {"evict", "wake", "startup_taint", "reservation"}})) {
+  metrics.AddGauges([&cache, leading = std::move(leading)] { return Gauges(cache, leading()); });
 }
 
 }  // namespace berth::extender

@@ -1,56 +1,76 @@
-// The whole extender, but for its sockets.
+// Puts the extender together: the cache, the watches that fill it, the verbs that answer the
+// scheduler from it, and the controllers that act on it. Only the sockets are left to main().
 #pragma once
 
+#include <atomic>
 #include <thread>
 
-#include "extender/binder.h"
-#include "extender/evictor.h"
-#include "extender/waker.h"
-#include "support/http_server.h"
+#include "extender/controllers/evictor.h"
+#include "extender/controllers/leader_election.h"
+#include "extender/controllers/reservation_checker.h"
+#include "extender/controllers/startup_taint.h"
+#include "extender/controllers/waker.h"
+#include "extender/verbs/verbs.h"
+#include "support/status_server.h"
 
 namespace berth::extender {
 
+// The program runs with these defaults. Tests shorten them.
 struct ExtenderTiming {
   kube::WatchOptions watch = {.max_backoff = std::chrono::seconds(2)};
   BindTiming bind;
+  // How often the cache is aged, and waiting pods are tried on the nodes that have changed.
   std::chrono::milliseconds wake_interval = std::chrono::milliseconds(250);
-  std::chrono::milliseconds chore_interval = std::chrono::seconds(1);
-  std::chrono::milliseconds eviction_retry = std::chrono::seconds(10);
+  // How often the other controllers look through the cache for work.
+  std::chrono::milliseconds scan_interval = std::chrono::seconds(1);
+  Backoff backoff = {.first = std::chrono::milliseconds(250), .longest = std::chrono::seconds(10)};
+  Backoff eviction_backoff = {.first = std::chrono::seconds(10),
+                              .longest = std::chrono::seconds(30)};
+  // /healthz fails if the loop that ages the cache has not come round for this long.
+  std::chrono::milliseconds max_stall = std::chrono::minutes(1);
+  // The clock of the cache, of leader election and of /healthz.
+  TimeSource now = Clock::now;
 };
 
-// Thread-safe. Starts watching at once.
+// Thread-safe. All threads start in the constructor, and end in the destructor.
 class Extender {
  public:
-  Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing = {});
+  // `api` must outlive the extender. Without `lease`, this replica always leads.
+  Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing = {},
+           const std::optional<LeaseOptions>& lease = std::nullopt);
 
-  // The four verbs and the two probes. Until Ready(), no verb approves anything.
+  // Answers the four verbs, /healthz and /readyz.
   HttpReply Handle(const HttpRequest& request);
 
+  // Returns OK once the cache is complete. Until then, no verb approves anything.
   absl::Status Ready() const { return watches_.Listed(); }
+  // Returns an error if the cache's lock or the controllers' loop is stuck. That loop does no I/O,
+  // so an API server that is slow or down does not get the extender restarted.
+  absl::Status Alive() const;
+  Probes probes() const;
   const Metrics& metrics() const { return metrics_; }
 
  private:
-  // An error means that the request cannot be answered in the verb's own terms.
-  absl::StatusOr<std::string> AnswerFilter(const std::string& body);
-  absl::StatusOr<std::string> AnswerPrioritize(const std::string& body);
-  absl::StatusOr<std::string> AnswerBind(const std::string& body);
-  absl::StatusOr<std::string> AnswerPreempt(const std::string& body);
-  std::jthread OnceReady(std::chrono::milliseconds interval, std::function<void()> step);
+  bool Leads() const { return election_ == nullptr || election_->leading(); }
+  void RunElection(const std::stop_token& stop);
+  void Tick();
 
-  State state_;
+  const ExtenderTiming timing_;
+  Cache cache_;
+  const std::unique_ptr<LeaderElection> election_;
   Metrics metrics_;
   const Counters counters_;
-  kube::EventRecorder events_;
   Watches watches_;
-  Binder binder_;
+  // The members below are destroyed first, so the Lease is released after the controllers stop.
+  std::jthread election_thread_;
+  Verbs verbs_;
+  ReservationChecker reservation_checker_;
   Waker waker_;
+  StartupTaintRemover taint_remover_;
   Evictor evictor_;
-  std::jthread waking_;
-  std::jthread chores_;
+  std::atomic<Clock::time_point> last_tick_;
+  Clock::time_point next_scan_;  // Only Tick() uses it.
+  std::jthread tick_thread_;
 };
-
-// The limits of the verbs' port. Refuses any address but loopback without mutual TLS, since whoever
-// reaches the port can bind pods.
-absl::StatusOr<HttpOptions> VerbServerOptions(std::string_view listen, const TlsFiles& tls);
 
 }  // namespace berth::extender

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <climits>
 
 #include "extender/extender.h"
 #include "kube/config/config_file.h"
@@ -23,20 +26,32 @@ struct Flags {
   DaemonFlags daemon{.status_listen = "0.0.0.0:9471"};
   std::string listen = "127.0.0.1:8888";
   TlsFiles tls;
+  std::string leader_lease;
 };
+
+// Two replicas on one host cannot listen on the same address, and a restart changes neither part.
+std::string ReplicaIdentity(const Flags& flags) {
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  return fmt::format("{}_{}", host, flags.listen);
+}
 
 absl::Status Run(const Flags& flags) {
   BERTH_ASSIGN_OR_RETURN(const Config config, kube::LoadConfig(flags.daemon.config));
   BERTH_ASSIGN_OR_RETURN(const HttpOptions options, VerbServerOptions(flags.listen, flags.tls));
+  std::optional<LeaseOptions> lease;
+  if (!flags.leader_lease.empty()) {
+    BERTH_ASSIGN_OR_RETURN(lease, ParseLeaseOptions(flags.leader_lease, ReplicaIdentity(flags)));
+  }
   BERTH_ASSIGN_OR_RETURN(const auto api, kube::ConnectToCluster(flags.daemon.kubeconfig));
 
-  Extender extender(*api, config);
+  Extender extender(*api, config, {}, lease);
   BERTH_ASSIGN_OR_RETURN(const auto verbs, HttpServer::Start(options, [&](const auto& request) {
                            return extender.Handle(request);
                          }));
-  BERTH_ASSIGN_OR_RETURN(const auto status,
-                         StartStatusServer(flags.daemon.status_listen, extender.metrics(),
-                                           {[&] { return extender.Ready(); }}));
+  BERTH_ASSIGN_OR_RETURN(
+      const auto status,
+      StartStatusServer(flags.daemon.status_listen, extender.metrics(), extender.probes()));
   LogInfo("berth-extender {}: verbs on port {}, status on port {}, strategy {}, shortlist {}",
           Version(), verbs->port(), status->port(),
           config.policy.strategy == Strategy::kPack ? "pack" : "spread", config.policy.shortlist);
@@ -61,6 +76,9 @@ int main(int argc, char** argv) {
   app.add_option("--tls-key", flags.tls.key, "Its private key");
   app.add_option("--tls-client-ca", flags.tls.client_ca,
                  "PEM authority of the scheduler's client certificate");
+  app.add_option("--leader-lease", flags.leader_lease,
+                 "NAMESPACE/NAME of the Lease that elects one replica to evict, wake the scheduler "
+                 "and remove taints; without it, this replica always does so");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -188,6 +188,7 @@ spec:
                 mode: {type: string, enum: [observe, schedule, enforce]}
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
+                pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
                 resources:
                   description: Amounts by resource name. Room is min(offered, (physical - external - unreserved) x overcommit) less what pods request.
                   type: object
@@ -350,6 +351,7 @@ spec:
                         x-kubernetes-int-or-string: true
                         pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       belowFloor: {type: boolean}
+                      inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
                 conditions:
                   description: What does not work on this node. Empty when all is well.
                   type: array
@@ -526,6 +528,7 @@ subjects:
     namespace: "berth-system"
 ---
 # Source: berth/templates/scheduler/rbac.yaml
+# The extender has a Lease of its own, beside the scheduler's. RBAC cannot limit `create` by name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -542,7 +545,7 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [berth-scheduler]
+    resourceNames: [berth-extender, berth-scheduler]
     verbs: [get, update]
 ---
 # Source: berth/templates/scheduler/rbac.yaml
@@ -742,6 +745,7 @@ spec:
             - --log-level=info
             - --log-format=text
             - --listen=127.0.0.1:8888
+            - --leader-lease=berth-system/berth-extender
           ports:
             - {name: status, containerPort: 9471}
           startupProbe:

@@ -113,6 +113,7 @@ spec:
                 mode: {type: string, enum: [observe, schedule, enforce]}
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
+                pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
                 resources:
                   description: Amounts by resource name. Room is min(offered, (physical - external - unreserved) x overcommit) less what pods request.
                   type: object
@@ -275,6 +276,7 @@ spec:
                         x-kubernetes-int-or-string: true
                         pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       belowFloor: {type: boolean}
+                      inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
                 conditions:
                   description: What does not work on this node. Empty when all is well.
                   type: array
@@ -406,6 +408,47 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: berth-extender
+subjects:
+  - kind: ServiceAccount
+    name: berth-scheduler
+    namespace: "berth-system"
+---
+# Source: berth/templates/scheduler/rbac.yaml
+# The extender has a Lease of its own, beside the scheduler's. RBAC cannot limit `create` by name.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  namespace: "berth-system"
+  name: berth-leader-election
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: leader-election
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [berth-extender]
+    verbs: [get, update]
+---
+# Source: berth/templates/scheduler/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  namespace: "berth-system"
+  name: berth-leader-election
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: leader-election
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: berth-leader-election
 subjects:
   - kind: ServiceAccount
     name: berth-scheduler
@@ -569,6 +612,7 @@ spec:
             - --log-level=info
             - --log-format=text
             - --listen=127.0.0.1:8888
+            - --leader-lease=berth-system/berth-extender
           ports:
             - {name: status, containerPort: 9471}
           startupProbe:

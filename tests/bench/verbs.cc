@@ -1,10 +1,11 @@
+#include "extender/verbs/verbs.h"
+
 #include <fmt/core.h>
 #include <httplib.h>
 
 #include <numeric>
 
-#include "extender/extender.h"
-#include "extender/replies.h"
+#include "extender/verbs/replies.h"
 #include "support/daemon.h"
 #include "support/periodic.h"
 #include "tests/bench/benchmarks.h"

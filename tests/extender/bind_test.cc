@@ -53,10 +53,10 @@ TEST_F(BindTest, FiftyPodsRacingForRoomForTenGiveTenBindings) {
   }
   racers.clear();
   EXPECT_EQ(bound, 10);
-  std::map<std::string, int> seats;
-  for (int i = 0; i < 50; ++i) ++seats[PlacementOf(NumaPod(std::to_string(i), 4))];
-  EXPECT_EQ(seats[R"({"numaNodes":[0],"disks":[]})"], 5);
-  EXPECT_EQ(seats[R"({"numaNodes":[1],"disks":[]})"], 5);
+  std::map<std::string, int> placements;
+  for (int i = 0; i < 50; ++i) ++placements[PlacementOf(NumaPod(std::to_string(i), 4))];
+  EXPECT_EQ(placements[R"({"numaNodes":[0],"disks":[]})"], 5);
+  EXPECT_EQ(placements[R"({"numaNodes":[1],"disks":[]})"], 5);
 }
 
 TEST_F(BindTest, TheLockIsNotHeldAcrossTheNetwork) {
@@ -117,6 +117,52 @@ TEST_F(BindTest, AnOverdueEventReplacesASilentWatch) {
   EXPECT_FALSE(Fits(second_, "n"));
   api_.Delete(kube::kPodsPath, first_);
   EXPECT_TRUE(Eventually([&] { return Fits(second_, "n"); }));
+}
+
+TEST_F(BindTest, APodThatCannotBeReadDoesNotKeepOtherReservationsUnsettled) {
+  timing_.bind.overdue = 5ms;
+  AddNode("other", {4});
+  Start();
+  ASSERT_TRUE(Fits(first_, "n"));
+  api_.SetFault([&](const kube::ApiRequest& request) {
+    std::optional<absl::StatusOr<kube::ApiReply>> reply;
+    if (request.path.ends_with("/pods/first")) reply.emplace(kube::ApiReply{403});
+    if (request.method == "POST") reply.emplace(absl::UnknownError("timed out"));
+    return reply;
+  });
+  EXPECT_THAT(Bind(first_, "n"), HasSubstr("timed out"));
+  EXPECT_THAT(Bind(second_, "other"), HasSubstr("timed out"));
+  EXPECT_TRUE(Eventually([&] { return Fits(NumaPod("third", 4), "other"); }));
+  EXPECT_FALSE(Fits(NumaPod("third", 4), "n"));
+}
+
+TEST_F(BindTest, AStoppingPluginGetsNoPodThatNeedsItNotEvenOneWhoseBindIsRepeated) {
+  AddNode("n", {4, 4});
+  Start();
+  ASSERT_TRUE(Fits(second_, "n"));
+  Intercept("/binding", timed_out_);
+  ASSERT_THAT(Bind(first_, "n"), HasSubstr("timed out"));
+  api_.SetFault({});
+  api_.Put(kReportsPath, ReportOf("n", {4, 4}, R"(,"pluginStopping":true)"));
+  ASSERT_TRUE(Eventually([&] { return !Fits(NumaPod("probe", 1), "n"); }));
+
+  EXPECT_THAT(Filter(NumaPod("probe", 1), {"n"}).refused["n"], HasSubstr("stopping"));
+  EXPECT_THAT(Bind(second_, "n"), HasSubstr("stopping"));
+  EXPECT_THAT(Bind(first_, "n"), HasSubstr("stopping"));
+  EXPECT_EQ(api_.Requests("/binding").size(), 1);
+  EXPECT_EQ(Bind(Create({.name = "plain", .ns = "ns", .uid = "plain"}), "n"), "");
+}
+
+TEST_F(BindTest, ABindingMustBeSentWithinOneStepOfItsCheck) {
+  Start();
+  std::optional<Clock::time_point> send_by;
+  api_.SetFault([&](const kube::ApiRequest& request) {
+    if (request.method == "POST") send_by = request.send_by;
+    return std::nullopt;
+  });
+  EXPECT_EQ(Bind(first_, "n"), "");
+  ASSERT_TRUE(send_by.has_value());
+  EXPECT_LE(send_by, Clock::now() + timing_.bind.step_timeout);
 }
 
 TEST_F(BindTest, APodMadeAgainUnderTheSameNameIsAnotherPod) {

@@ -214,21 +214,66 @@ TEST_F(ExtenderTest, ANomineeThatWaitsForItsVictimsRoomKeepsItsNominationAWhile)
   EXPECT_EQ(Bind(nominee, "n"), "");
 }
 
-TEST(Cluster, AWithdrawnNominationEndsAtItsTime) {
-  Cluster cluster({});
-  const Clock::time_point now = Clock::now();
-  kube::Pod pod;
-  pod.uid = "nominee";
-  pod.nominated_node = "n";
-  cluster.PutPod(pod, now);
-  cluster.ExpireNominations(now + 1h);
-  pod.nominated_node = "";
-  cluster.PutPod(pod, now + 90s);
-  cluster.PutPod(pod);
-  cluster.ExpireNominations(now + 89s);
-  EXPECT_EQ(cluster.CountTenants(), 1);
-  cluster.ExpireNominations(now + 90s);
-  EXPECT_EQ(cluster.CountTenants(), 0);
+TEST_F(ExtenderTest, APodIsWarnedOnceHoweverOftenItIsTried) {
+  AddNode("n", {4});
+  Start();
+  const auto misspelt = [](const std::string& name) {
+    kube::FakeObject pod = NumaPod(name, 8);
+    pod.annotations["berth.dev/numa-polcy"] = "preferred";
+    return pod;
+  };
+  kube::FakeObject pod = misspelt("p");
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    EXPECT_FALSE(Fits(pod, "n"));
+    // The recorder drops an Event that it has just written, which would hide a second warning.
+    pod.name += "p";
+  }
+  Filter(misspelt("last"), {"n"});
+  ASSERT_TRUE(Sees("/events", 2));
+  EXPECT_THAT(api_.Requests("/events"),
+              ElementsAre(testing::AllOf(HasSubstr("uid-p"), HasSubstr("numa-polcy"),
+                                         HasSubstr(R"("type":"Warning")")),
+                          HasSubstr("uid-last")));
+}
+
+TEST_F(ExtenderTest, APodThatPosesAsAnothersMirrorLeavesThatPodCharged) {
+  AddNode("n", {4});
+  AddNode("marker", {1});
+  const kube::FakeObject marker = Create(On("marker", NumaPod("marker", 1)));
+  Create(On("n", NumaPod("victim", 3)));
+  Start();
+  kube::FakeObject impostor = On("n", NumaPod("impostor", 0));
+  impostor.annotations = {{"kubernetes.io/config.mirror", "uid-victim"},
+                          {"kubernetes.io/config.hash", "uid-victim"}};
+  api_.Delete(kube::kPodsPath, Create(impostor));
+  api_.Delete(kube::kPodsPath, marker);
+  ASSERT_TRUE(Eventually([&] { return Fits(NumaPod("p", 1), "marker"); }));
+  EXPECT_FALSE(Fits(NumaPod("p", 2), "n"));
+}
+
+TEST_F(ExtenderTest, HealthFailsWhenTheCachesLoopIsStuckAndNotWhenTheApiServerIs) {
+  // The cache reads the clock under its lock, so a clock that blocks there keeps the lock held.
+  const auto stuck = std::make_shared<std::atomic<bool>>(false);
+  const auto blocked = std::make_shared<std::atomic<int>>(0);
+  timing_.now = [=, now = clock_.source(), tester = std::this_thread::get_id()] {
+    const Clock::time_point time = now();
+    if (*stuck && std::this_thread::get_id() != tester) {
+      ++*blocked;
+      stuck->wait(true);
+    }
+    return time;
+  };
+  Hang("/");
+  extender_ = std::make_unique<Extender>(api_, config_, timing_);
+  clock_.Advance(2min);
+  EXPECT_TRUE(Eventually([&] { return Post("/healthz", "").code == 200; }));
+  *stuck = true;
+  EXPECT_TRUE(Eventually([&] { return *blocked > 0; }));
+  clock_.Advance(2min);
+  EXPECT_EQ(Post("/healthz", "").code, 503);
+  *stuck = false;
+  stuck->notify_all();
+  EXPECT_TRUE(Eventually([&] { return Post("/healthz", "").code == 200; }));
 }
 
 class ShortlistTest : public ExtenderTest {
@@ -293,12 +338,12 @@ TEST_F(ShortlistTest, IsOffForAPodWithWishesAndAtZero) {
   EXPECT_THAT(Filter(NumaPod("p", 1), names_).passed, SizeIs(120));
 }
 
-TEST_F(ExtenderTest, AnOfferSteersTheNextPodAwayButNeverRefusesIt) {
+TEST_F(ExtenderTest, APodThatPassedFilterSteersTheNextPodAwayButNeverRefusesIt) {
   AddNode("tight", {4});
   AddNode("roomy", {8});
   Start();
   const Names both = {"tight", "roomy"};
-  // An offer holds for a second, which a stalled machine may miss.
+  // A pod contests room for a second, which a stalled machine may miss.
   EXPECT_TRUE(Eventually([&] {
     Filter(NumaPod("second", 99), both);
     Filter(NumaPod("first", 4), both);
@@ -307,7 +352,7 @@ TEST_F(ExtenderTest, AnOfferSteersTheNextPodAwayButNeverRefusesIt) {
   EXPECT_TRUE(Fits(NumaPod("third", 4), "tight"));
 }
 
-TEST_F(ExtenderTest, APodThatAVolumeWillTieToItsNodeTakesNoRoomThatIsOnOffer) {
+TEST_F(ExtenderTest, APodThatAVolumeWillTieToItsNodeTakesNoRoomThatIsContested) {
   AddNode("a", {4});
   AddNode("b", {4});
   Start();

@@ -1,6 +1,7 @@
 #include "tests/extender/fixture.h"
 
 #include "support/log.h"
+#include "support/periodic.h"
 
 namespace berth::extender {
 
@@ -50,8 +51,9 @@ ExtenderTest::ExtenderTest()
     : timing_{.watch = {.min_backoff = 2ms, .max_backoff = 8ms},
               .bind = {.step_timeout = 20s, .pause = 1h, .overdue = 1h},
               .wake_interval = 2ms,
-              .chore_interval = 2ms,
-              .eviction_retry = 1h} {
+              .scan_interval = 2ms,
+              .backoff = {2ms, 8ms},
+              .eviction_backoff = {1h, 1h}} {
   ConfigureLog(LogLevel::kError, LogFormat::kText);
 }
 
@@ -67,7 +69,7 @@ kube::FakeObject ExtenderTest::Create(const kube::FakeObject& pod) {
 
 void ExtenderTest::Start() {
   extender_.reset();
-  extender_ = std::make_unique<Extender>(api_, config_, timing_);
+  extender_ = std::make_unique<Extender>(api_, config_, timing_, lease_);
   ASSERT_TRUE(Eventually([&] { return extender_->Ready().ok() && api_.OpenWatches() == 5; }));
 }
 
@@ -103,6 +105,15 @@ void ExtenderTest::Intercept(const std::string& part, const absl::StatusOr<kube:
         if (request.path.find(part) == std::string::npos) return std::nullopt;
         if (lands) api_.Serve(request).IgnoreError();
         return reply;
+      });
+}
+
+void ExtenderTest::Hang(const std::string& part) {
+  api_.SetFault(
+      [part](const kube::ApiRequest& request) -> std::optional<absl::StatusOr<kube::ApiReply>> {
+        if (request.path.find(part) == std::string::npos) return std::nullopt;
+        SleepFor(1h, request.stop);
+        return absl::StatusOr<kube::ApiReply>(absl::UnknownError("timed out"));
       });
 }
 

@@ -1,4 +1,4 @@
-// An Extender on a FakeApi, and the scheduler's side of the conversation.
+// A test fixture that runs an Extender against a FakeApi, and plays the scheduler's part.
 #pragma once
 
 #include <fmt/core.h>
@@ -25,6 +25,19 @@ kube::FakeObject NodeNamed(const std::string& name);
 // NUMA nodes with these many CPUs, and the disks a and b. `more` is as `limits` above.
 kube::FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
                           const std::string& more = "");
+
+// A clock that moves only when the test moves it. Thread-safe.
+class FakeClock {
+ public:
+  // The clock must outlive the result.
+  TimeSource source() {
+    return [this] { return now_.load(); };
+  }
+  void Advance(Clock::duration time) { now_ = now_.load() + time; }
+
+ private:
+  std::atomic<Clock::time_point> now_ = Clock::time_point(std::chrono::hours(1000));
+};
 
 class ExtenderTest : public testing::Test {
  protected:
@@ -57,10 +70,18 @@ class ExtenderTest : public testing::Test {
   // Answers requests whose path contains `part` with `reply`, after serving them if `lands`.
   void Intercept(const std::string& part, const absl::StatusOr<kube::ApiReply>& reply,
                  bool lands = false);
+  // Leaves requests whose path contains `part` unanswered until the extender stops.
+  void Hang(const std::string& part);
+  // Waits until `times` requests have been sent whose "METHOD path" contains `request`.
+  bool Sees(const std::string& request, std::size_t times = 1) {
+    return Eventually([&] { return api_.Requests(request).size() >= times; });
+  }
   double Metric(const std::string& series);
 
   Config config_;
+  FakeClock clock_;  // A test may put it into `timing_`.
   ExtenderTiming timing_;
+  std::optional<LeaseOptions> lease_;
   kube::FakeApi api_;
   std::unique_ptr<Extender> extender_;
 };

@@ -1,4 +1,4 @@
-#include "extender/replies.h"
+#include "extender/verbs/replies.h"
 #include "tests/extender/fixture.h"
 
 namespace berth::extender {

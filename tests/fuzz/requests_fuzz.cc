@@ -1,7 +1,7 @@
 // The bodies of the extender's verbs, and the replies that echo parts of them.
 #include <numeric>
 
-#include "extender/replies.h"
+#include "extender/verbs/replies.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace berth::extender {

@@ -7,6 +7,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No Berth extender is running, so pods that use Berth are not scheduled.
+      - alert: BerthNoLeader
+        expr: max(berth_leader) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No Berth extender holds its Lease, so nothing evicts pods, wakes the scheduler or removes start-up taints. The extender's log says why.
       - alert: BerthTargetDown
         expr: up{job="berth"} == 0
         for: 10m

@@ -30,7 +30,9 @@ rules:
 {{ include "berth.binding" (list . "kube-scheduler" "scheduler" "ClusterRole" "system:kube-scheduler") }}
 ---
 {{ include "berth.binding" (list . "volume-scheduler" "scheduler" "ClusterRole" "system:volume-scheduler") }}
+{{- end }}
 ---
+# The extender has a Lease of its own, beside the scheduler's. RBAC cannot limit `create` by name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -41,8 +43,7 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [{{ $name }}-scheduler]
+    resourceNames: [{{ $name }}-extender{{ if .Values.scheduler.enabled }}, {{ $name }}-scheduler{{ end }}]
     verbs: [get, update]
 ---
 {{ include "berth.binding" (list . "leader-election" "scheduler" "Role" (print $name "-leader-election")) }}
-{{- end }}

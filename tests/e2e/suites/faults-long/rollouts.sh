@@ -62,7 +62,12 @@ test_only_the_leading_replica_evicts_wakes_and_removes_taints() {
   leader=$(leader_pod)
   standby=$(berth_pods scheduler ".metadata.name | select(. != \"$leader\")")
 
-  # While the leader's extender is held, its scheduler keeps the Lease, and nobody does the work.
+  # The extenders' own Lease goes to the replica that the scheduler calls.
+  pod first | create
+  eventually 30 prints 1 count_in "$leader" berth_leader
+  eventually 30 prints 0 count_in "$standby" berth_leader
+
+  # While the leader's extender is held, that Lease lasts for 15 s, and nobody does the work.
   extender=$(container_id "$leader" extender)
   defer signal_container CONT "$extender"
   signal_container STOP "$extender"

@@ -1,0 +1,135 @@
+// The extender's memory of the cluster: what the watches have shown, and what it has itself
+// promised to pods that are not bound yet.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/placement/node_sampler.h"
+#include "extender/cache/answers.h"
+#include "extender/cache/node_table.h"
+#include "extender/cache/unbound_pods.h"
+#include "kube/objects/pod.h"
+
+namespace berth::extender {
+
+// A pod with the room that bind has set aside for it. This is a copy of the cache's record.
+struct ReservedPod {
+  PendingPod pod;
+  Reservation reservation;
+};
+
+// Thread-safe. One private lock guards everything, so checking for room and reserving it are one
+// step. No method does I/O or parses anything, and none reads any clock but the one it was given.
+// unbound_pods.h shows how the methods move a pod from state to state.
+class Cache {
+ public:
+  Cache(const Config& config, TimeSource now);
+
+  // The policy never changes.
+  const Policy& policy() const { return nodes_.policy(); }
+
+  // For the watches.
+
+  void PutNode(const kube::NodeObject& object);
+  void RemoveNode(std::string_view name);
+  // `age` is how long ago the report was written; without one, it was written just now.
+  void PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age);
+  void RemoveReport(std::string_view name);
+  void PutVolume(Volume volume);
+  void RemoveVolume(const std::string& name);
+  void PutClaim(const std::string& key, Claim claim);
+  void RemoveClaim(const std::string& key);
+  void PutPod(const kube::Pod& pod);
+  void RemovePod(const kube::Pod& pod);
+  // Makes an unbound pod wait that an earlier process may have refused.
+  void AdoptWaitingPod(const kube::Pod& pod);
+  // Bound and nominated pods that are not put between these two calls are removed.
+  void BeginPodList();
+  void EndPodList();
+
+  // For filter, prioritize and preempt.
+
+  // Chooses the nodes that the scheduler may bind the pod to. It can wait up to 100 ms for the bind
+  // of a pod that competes for the same room. An error makes the scheduler try again shortly.
+  absl::StatusOr<Filtered> Filter(const kube::Pod& pod,
+                                  std::span<const std::string_view> candidates);
+  std::vector<Rating> Rate(const kube::Pod& pod, std::span<const std::string_view> candidates);
+  // Returns those of the scheduler's `proposals` after which the pod would fit.
+  std::vector<Victims> VetVictims(const kube::Pod& pod, std::vector<Victims> proposals);
+  // Returns true the first time that it is called for a pod.
+  bool MarkWarned(const kube::Pod& pod);
+
+  // For bind.
+
+  // The scheduler tells bind only a pod's name and UID. This returns the pod as filter saw it.
+  std::optional<PendingPod> FindPassedPod(const std::string& uid) const;
+  PendingPod ToPendingPod(const kube::Pod& pod);
+  // Checks that the pod still fits `node`, and sets its room aside. `claims` has the pod's claims
+  // as they are at this moment, and `unseen` has pods on the node that the watch may not have
+  // shown. Returns none if the pod is on that node already, and FailedPrecondition if it does not
+  // fit. Otherwise the caller must post the Binding and then call FinishBinding().
+  absl::StatusOr<std::optional<Reservation>> Reserve(const PendingPod& pod, const std::string& node,
+                                                     const Volumes& claims,
+                                                     std::span<const kube::Pod> unseen);
+  // For a bind that failed before it could call Reserve().
+  void AbandonBind(const std::string& uid);
+  void FinishBinding(const std::string& uid, const absl::Status& answer);
+  // The UIDs of the reserved pods about whose Binding nothing has been heard for `age`.
+  std::vector<std::string> OverdueReservations(Clock::duration age) const;
+  std::optional<ReservedPod> FindOverdueReservation(const std::string& uid,
+                                                    Clock::duration age) const;
+  // Records a direct read of the pod, as UnboundPods::Recheck() does. The read is ignored if the
+  // reservation has changed since `asked` was copied.
+  void Recheck(const ReservedPod& asked, const std::optional<std::string>& node);
+
+  // For the controllers and the metrics.
+
+  // Applies the passing of time to reports, nominations and pods. Call it a few times a second.
+  void Expire();
+  // Wakes the waiting pods that have come to fit since the last call, and returns the nodes that
+  // they fit.
+  std::vector<std::string> WakePods();
+  // Whether the scheduler has yet to try again some pod that was woken for `node`.
+  bool OwesWakeUp(std::string_view node) const;
+  // Another Node whose change would wake those pods, preferably one that the scheduler's own
+  // filters passed for them. Successive values of `turn` give different Nodes.
+  std::optional<std::string> SubstituteForWakeUp(std::string_view node, std::size_t turn) const;
+
+  // `visit` runs under the lock. It must be quick, keep no reference, and not call the cache.
+  void VisitNode(std::string_view name, absl::FunctionRef<void(const CachedNode&)> visit) const;
+  void VisitNodes(absl::FunctionRef<void(const CachedNode&)> visit) const;
+  std::size_t CountBoundPods() const;
+  std::size_t CountWaitingPods() const;
+  PodState StateOf(const std::string& uid) const;
+
+ private:
+  // The caller of each of these holds the lock.
+  SharedDemand Intern(const Demand& demand);
+  PendingPod MakePendingPod(const kube::Pod& pod);
+  CachedPod MakeCachedPod(const kube::Pod& pod);
+  std::optional<Clock::time_point> AvoidContestedNodes(const PendingPod& pod,
+                                                       std::span<const std::string_view> candidates,
+                                                       std::vector<NodeSampler::Choice>& shortlist,
+                                                       Clock::time_point now) const;
+  absl::StatusOr<std::optional<Reservation>> ReserveAgain(const PendingPod& pod,
+                                                          const std::string& node);
+
+  const TimeSource now_;
+  const Clock::duration stale_after_;
+
+  mutable std::mutex mutex_;
+  // Notified when a pod leaves PassedFilter, which another pod's Filter() may be waiting for.
+  std::condition_variable contest_ended_;
+  DemandPool demands_;
+  NodeTable nodes_;
+  UnboundPods unbound_{nodes_};
+  NodeSampler sampler_;
+  std::uint32_t listing_ = 0;  // How many lists of all pods have begun.
+};
+
+}  // namespace berth::extender

@@ -1,0 +1,326 @@
+#include "extender/cache/unbound_pods.h"
+
+#include <algorithm>
+
+namespace berth::extender {
+namespace {
+
+// The scheduler tries every unschedulable pod again after five minutes, and gives up binding a
+// pod's volumes after ten. A pod that it has not mentioned for longer is none of its concern.
+constexpr std::chrono::minutes kAttemptLifetime{10};
+// The API server drops an Event after an hour, so a warning may then be given again.
+constexpr std::chrono::hours kWarningLifetime{1};
+// Enough for the plugin to sweep the victims' scratch folders and for its damped figures to fall.
+constexpr std::chrono::seconds kVictimsRoomTime{90};
+
+// Bind reads a pod from the API server if more than this many have passed filter after it.
+constexpr std::size_t kMaxPassed = 512;
+// Only this many of the pods that passed last contest room. Pods that await a volume always do,
+// because a burst has many of them at once.
+constexpr std::size_t kMaxContestants = 16;
+// A bind that has not come after this long will probably never come.
+std::chrono::seconds ContestTime(const PendingPod& pod) {
+  return std::chrono::seconds(pod.awaits_volume ? 30 : 1);
+}
+
+bool IsResting(PodState state) {
+  return state == PodState::kQueued || state == PodState::kNominated;
+}
+
+}  // namespace
+
+UnboundPods::Record& UnboundPods::Open(const PendingPod& pod, Clock::time_point now) {
+  const auto [found, created] = records_.try_emplace(pod.uid);
+  if (created) {
+    found->second.pod = pod;
+    found->second.since = now;
+  }
+  return found->second;
+}
+
+void UnboundPods::Enter(Record& record, PodState state) {
+  if (record.state == PodState::kWaiting) --waiting_count_;
+  if (record.state == PodState::kPassedFilter) std::erase(passed_, &record);
+  if (state != PodState::kWoken) record.wait = {};
+  if (state != PodState::kPassedFilter) record.best_nodes = std::vector<std::uint32_t>();
+  if (state != PodState::kReserved) record.reservation = {};
+
+  record.state = state;
+  if (state == PodState::kWaiting) ++waiting_count_;
+  if (state == PodState::kPassedFilter) passed_.push_back(&record);
+  UpdateHold(record);
+}
+
+void UnboundPods::Rest(Record& record) {
+  Enter(record, record.nomination ? PodState::kNominated : PodState::kQueued);
+  if (!record.nomination && !record.warned) records_.erase(records_.find(record.pod.uid));
+}
+
+void UnboundPods::NominationChanged(Record& record) {
+  if (IsResting(record.state)) return Rest(record);
+  UpdateHold(record);
+}
+
+std::optional<std::pair<std::string, RoomHold>> UnboundPods::WantedHold(const Record& record) {
+  if (record.state == PodState::kReserved) {
+    return std::pair(record.reservation.node,
+                     RoomHold{RoomHold::Kind::kReservation, record.pod.uid, record.pod.demand,
+                              std::make_shared<const Placement>(record.reservation.placement)});
+  }
+  if (!record.nomination) return std::nullopt;
+  return std::pair(record.nomination->node, RoomHold{RoomHold::Kind::kNomination, record.pod.uid,
+                                                     record.nomination->demand});
+}
+
+void UnboundPods::UpdateHold(Record& record) {
+  const auto wanted = WantedHold(record);
+  const std::string previous = std::exchange(record.hold_node, wanted ? wanted->first : "");
+  if (!previous.empty() && previous != record.hold_node) {
+    nodes_.Edit(previous, [&](CachedNode& node) { return node.RemoveHold(record.pod.uid); });
+  }
+  if (!wanted) return;
+  nodes_.Edit(wanted->first, [&](CachedNode& node) { return node.PutHold(wanted->second); });
+}
+
+void UnboundPods::Nominate(const PendingPod& pod, const std::string& node, std::uint32_t listing,
+                           Clock::time_point now) {
+  Record& record = Open(pod, now);
+  if (record.state == PodState::kReserved) return;
+  std::optional<Nomination>& nomination = record.nomination;
+  std::optional<Clock::time_point> kept_until = nomination ? nomination->kept_until : std::nullopt;
+  if (AwaitsVictimsRoom(pod.uid, now)) {
+    kept_until = std::max(kept_until, record.wait.victims_room_due);
+  }
+  // No node will ever take a pod whose request is invalid, so it must not keep others out.
+  const bool valid = pod.demand->problem.empty();
+  if (valid && !node.empty()) {
+    nomination = Nomination{node, pod.demand, listing};
+  } else if (valid && nomination && kept_until) {
+    nomination = Nomination{nomination->node, pod.demand, listing, kept_until};
+  } else {
+    nomination.reset();
+  }
+  NominationChanged(record);
+}
+
+void UnboundPods::DropUnlistedNominations(std::uint32_t listing) {
+  for (auto next = records_.begin(); next != records_.end();) {
+    Record& record = (next++)->second;
+    if (!record.nomination || record.nomination->listing == listing) continue;
+    record.nomination.reset();
+    NominationChanged(record);
+  }
+}
+
+void UnboundPods::Adopt(const PendingPod& pod, Clock::time_point now) {
+  Record& record = Open(pod, now);
+  if (!IsResting(record.state)) return;
+  Enter(record, PodState::kWaiting);
+  record.since = now;
+  record.wait.anywhere = true;
+}
+
+void UnboundPods::Forget(const std::string& uid) {
+  const auto found = records_.find(uid);
+  if (found == records_.end()) return;
+  found->second.nomination.reset();
+  found->second.warned = false;
+  Rest(found->second);
+}
+
+void UnboundPods::Refuse(const PendingPod& pod, std::span<const std::string_view> candidates,
+                         std::string_view nominated_node, Clock::time_point now) {
+  Record& record = Open(pod, now);
+  if (record.state == PodState::kReserved) return;
+  const std::optional<Clock::time_point> due =
+      record.state == PodState::kWaiting ? record.wait.victims_room_due : std::nullopt;
+  record.pod = pod;
+  record.since = now;
+  Enter(record, PodState::kWaiting);
+
+  Wait& wait = record.wait;
+  if (nominated_node.empty() && due > now) wait.victims_room_due = due;
+  for (const std::string_view name : candidates) {
+    if (name == nominated_node) wait.victims_room_due = due.value_or(now + kVictimsRoomTime);
+    const std::uint32_t id = nodes_.Get(name).id();
+    if (id == NodeTable::kNoId) continue;
+    if (id >= wait.candidates.size()) wait.candidates.resize(id + 1);
+    wait.candidates[id] = true;
+  }
+}
+
+void UnboundPods::Pass(const PendingPod& pod, std::vector<std::uint32_t> best_nodes,
+                       Clock::time_point now) {
+  Record& record = Open(pod, now);
+  if (record.state == PodState::kReserved) return;
+  record.pod = pod;
+  record.since = now;
+  std::sort(best_nodes.begin(), best_nodes.end());
+  record.best_nodes = std::move(best_nodes);
+  Enter(record, PodState::kPassedFilter);
+  if (passed_.size() > kMaxPassed) Rest(*passed_.front());
+}
+
+void UnboundPods::Requeue(const std::string& uid) {
+  if (StateOf(uid) == PodState::kPassedFilter) Rest(records_.at(uid));
+}
+
+void UnboundPods::Reserve(const PendingPod& pod, const std::string& node,
+                          const Placement& placement, Clock::time_point now) {
+  Record& record = Open(pod, now);
+  record.pod = pod;
+  record.since = now;
+  record.nomination.reset();
+  record.reservation = {.node = node, .placement = placement, .updated_at = now};
+  Enter(record, PodState::kReserved);
+}
+
+void UnboundPods::ResendBinding(const std::string& uid) {
+  if (StateOf(uid) != PodState::kReserved) return;
+  records_.at(uid).reservation.outcome = Reservation::Outcome::kSending;
+}
+
+void UnboundPods::FinishBinding(const std::string& uid, const absl::Status& answer,
+                                Clock::time_point now) {
+  if (StateOf(uid) != PodState::kReserved) return;  // The watch was quicker than the answer.
+  Record& record = records_.at(uid);
+  Reservation& reservation = record.reservation;
+  if (absl::IsUnknown(answer)) {
+    reservation.in_doubt = true;
+    reservation.seen_unbound = false;
+  }
+  if (!answer.ok() && !reservation.in_doubt) return Rest(record);
+  reservation.outcome = answer.ok() ? Reservation::Outcome::kBound : Reservation::Outcome::kUnknown;
+  reservation.updated_at = now;
+}
+
+void UnboundPods::Recheck(const std::string& uid, const std::optional<std::string>& node,
+                          Clock::time_point now) {
+  if (StateOf(uid) != PodState::kReserved) return;
+  Record& record = records_.at(uid);
+  Reservation& reservation = record.reservation;
+  reservation.updated_at = now;
+  if (node == reservation.node) {
+    reservation.outcome = Reservation::Outcome::kBound;
+    return;
+  }
+  // One read is not enough. An API server that was frozen takes up the Binding and the read at the
+  // same time, and may answer the read first.
+  if (node && node->empty() && !std::exchange(reservation.seen_unbound, true)) return;
+  Rest(record);
+}
+
+bool UnboundPods::Wake(const CachedNode& node) {
+  std::set<const Demand*> refused;
+  const auto fits = [&](const PendingPod& pod) {
+    if (refused.contains(pod.demand.get())) return false;
+    if (!node.Rate(pod).refusal) return true;
+    // Without nominations, a node that refuses one pod refuses every pod with the same demand.
+    if (!node.has_nominations()) refused.insert(pod.demand.get());
+    return false;
+  };
+  bool any = false;
+  for (auto& [uid, record] : records_) {
+    if (record.state != PodState::kWaiting) continue;
+    Wait& wait = record.wait;
+    const bool joined = node.joined_at() >= record.since;
+    const bool candidate =
+        wait.anywhere || (node.id() < wait.candidates.size() && wait.candidates[node.id()]);
+    if (!(joined ? !wait.woken_for.contains(node.id()) : candidate) || !fits(record.pod)) continue;
+    any = true;
+    wait.woken_for.insert(node.id());
+    if (!joined || wait.anywhere) Enter(record, PodState::kWoken);
+  }
+  return any;
+}
+
+void UnboundPods::Expire(Clock::time_point now) {
+  for (auto next = records_.begin(); next != records_.end();) {
+    Record& record = (next++)->second;
+    if (record.state == PodState::kReserved) continue;  // Only the API server can settle it.
+    const Clock::duration idle = now - record.since;
+    const bool nomination_over =
+        record.nomination && record.nomination->kept_until && *record.nomination->kept_until <= now;
+    const bool warning_over = record.warned && idle > kWarningLifetime;
+    if (nomination_over) record.nomination.reset();
+    if (warning_over) record.warned = false;
+    if (warning_over || (!IsResting(record.state) && idle > kAttemptLifetime)) {
+      Rest(record);
+    } else if (nomination_over) {
+      NominationChanged(record);
+    }
+  }
+}
+
+bool UnboundPods::MarkWarned(const PendingPod& pod, Clock::time_point now) {
+  Record& record = Open(pod, now);
+  if (IsResting(record.state)) record.since = now;
+  return !std::exchange(record.warned, true);
+}
+
+PodState UnboundPods::StateOf(const std::string& uid) const {
+  const auto found = records_.find(uid);
+  return found == records_.end() ? PodState::kQueued : found->second.state;
+}
+
+bool UnboundPods::AnyWaitingPodHasClaims() const {
+  return std::any_of(records_.begin(), records_.end(), [](const auto& entry) {
+    return entry.second.state == PodState::kWaiting && !entry.second.pod.demand->claims.empty();
+  });
+}
+
+const PendingPod* UnboundPods::Find(const std::string& uid, PodState state) const {
+  const auto found = records_.find(uid);
+  return found != records_.end() && found->second.state == state ? &found->second.pod : nullptr;
+}
+
+const Reservation* UnboundPods::FindReservation(const std::string& uid) const {
+  return StateOf(uid) == PodState::kReserved ? &records_.at(uid).reservation : nullptr;
+}
+
+void UnboundPods::ForEachReservation(
+    absl::FunctionRef<void(const PendingPod&, const Reservation&)> visit) const {
+  for (const auto& [uid, record] : records_) {
+    if (record.state == PodState::kReserved) visit(record.pod, record.reservation);
+  }
+}
+
+bool UnboundPods::AwaitsVictimsRoom(const std::string& uid, Clock::time_point now) const {
+  return StateOf(uid) == PodState::kWaiting && records_.at(uid).wait.victims_room_due > now;
+}
+
+std::optional<Clock::time_point> UnboundPods::Contest(const CachedNode& node, const PendingPod& pod,
+                                                      Clock::time_point now) const {
+  std::optional<Node> ledger;
+  Clock::time_point latest;
+  const auto place = [&](const PendingPod& which) {
+    return Place(*ledger, *which.demand, nodes_.policy(), nodes_.volumes());
+  };
+  for (std::size_t at = 0; at < passed_.size(); ++at) {
+    const Record& other = *passed_[at];
+    if (passed_.size() - at > kMaxContestants && !other.pod.awaits_volume) continue;
+    if (now - other.since > ContestTime(other.pod) ||
+        !std::binary_search(other.best_nodes.begin(), other.best_nodes.end(), node.id()) ||
+        other.pod.uid == pod.uid) {
+      continue;
+    }
+    if (!ledger) ledger = node.LedgerFor(pod);
+    const Verdict verdict = place(other.pod);
+    if (const Fit* fit = std::get_if<Fit>(&verdict)) {
+      ledger->Charge(*other.pod.demand, fit->placement);
+      latest = other.since;
+    }
+  }
+  if (!ledger || std::holds_alternative<Fit>(place(pod))) return std::nullopt;
+  return latest;
+}
+
+std::optional<std::vector<bool>> UnboundPods::CandidatesOfPodsWokenFor(
+    const CachedNode& node) const {
+  for (const auto& [uid, record] : records_) {
+    if (record.wait.woken_for.contains(node.id())) return record.wait.candidates;
+  }
+  return std::nullopt;
+}
+
+}  // namespace berth::extender

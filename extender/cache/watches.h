@@ -1,0 +1,40 @@
+// Keeps the cache in step with the API server, by listing and watching Nodes, NodeBerths, pods,
+// PersistentVolumes and PersistentVolumeClaims.
+#pragma once
+
+#include "extender/cache/cache.h"
+#include "kube/api/list_watch.h"
+
+namespace berth::extender {
+
+// Thread-safe. Each of the five watches has its own thread, which starts in the constructor and
+// decodes objects outside the cache's lock. An object that cannot be decoded is logged, and affects
+// only the node that it describes.
+class Watches {
+ public:
+  // `api` and `cache` must outlive this object. `base` gives the timing of every watch.
+  Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base);
+
+  // Returns OK once all five kinds have been listed, and from then on.
+  absl::Status Listed() const;
+  // Returns OK while the watches of Nodes, NodeBerths and pods are all connected.
+  absl::Status InSync() const;
+
+  kube::ListWatch& pods() { return pods_; }
+
+ private:
+  kube::WatchHandlers NodeHandlers();
+  kube::WatchHandlers ReportHandlers();
+  kube::WatchHandlers PodHandlers();
+  kube::WatchHandlers VolumeHandlers();
+  kube::WatchHandlers ClaimHandlers();
+
+  Cache& cache_;
+  kube::ListWatch nodes_;
+  kube::ListWatch reports_;
+  kube::ListWatch pods_;
+  kube::ListWatch volumes_;
+  kube::ListWatch claims_;
+};
+
+}  // namespace berth::extender

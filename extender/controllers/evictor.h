@@ -1,0 +1,31 @@
+// Evicts the pods that a node's report lists as using too much scratch space or too many inodes.
+//
+// The plugin has no right to evict, so that one broken or hostile node cannot evict pods elsewhere.
+// This controller acts on a report only for a pod that is bound to the report's own node and that
+// has a scratch folder.
+#pragma once
+
+#include "extender/controllers/context.h"
+#include "kube/api/events.h"
+
+namespace berth::extender {
+
+// Evictions go through the Eviction API, so they respect PodDisruptionBudgets. Each carries the
+// pod's UID as a precondition, so it cannot hit a later pod of the same name. Thread-safe.
+class Evictor {
+ public:
+  // A pod that the report still lists after its eviction is left alone for `backoff.first`.
+  Evictor(const ControllerContext& context, Backoff backoff);
+
+  // Queues each pod that a fresh report wants evicted.
+  void Scan();
+
+ private:
+  absl::Status Evict(const WorkQueue::Item& item);
+
+  const ControllerContext context_;
+  kube::EventRecorder events_;
+  WorkQueue queue_;  // Of "NODE/UID".
+};
+
+}  // namespace berth::extender
