@@ -1,4 +1,4 @@
-berth_library(berth_cli commands.cc */*.cc)
+berth_library(berth_cli */*.cc)
 target_link_libraries(berth_cli PUBLIC berth_objects)
 
 add_executable(kubectl-berth main.cc)

@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "cli/commands.h"
+#include "cli/explain/command.h"
+#include "cli/plan/command.h"
 #include "cli/shared/table.h"
+#include "cli/top/command.h"
 #include "support/version.h"
 
 namespace berth::cli {
@@ -37,7 +39,7 @@ constexpr const char* kExplainExamples = R"(Examples:
   kubectl berth explain draft --live -f draft.yaml)";
 
 CLI::App* AddCommand(CLI::App& app, const std::string& name, const std::string& summary,
-                     const std::string& examples, Options& options) {
+                     const std::string& examples, CommonOptions& options) {
   CLI::App* command = app.add_subcommand(name, summary);
   command->footer(examples);
   command
@@ -81,28 +83,31 @@ std::vector<std::string> Arguments(int argc, char** argv) {
 }
 
 int Main(int argc, char** argv) {
-  Options options;
+  CommonOptions options;
+  TopOptions top_options;
+  ExplainOptions explain_options;
+  PlanOptions plan_options;
   CLI::App app("See and plan how Berth places pods on NUMA nodes and disks.", "kubectl berth");
   app.set_version_flag("--version", std::string("kubectl-berth ") + Version());
   app.footer(kExamples);
 
   CLI::App* top = AddCommand(app, "top", "Show the room in each node, NUMA node and disk",
                              kTopExamples, options);
-  top->add_option("node", options.nodes, "Only these nodes");
-  top->add_option("-l,--selector", options.selector, "Only nodes with these labels");
+  top->add_option("node", top_options.nodes, "Only these nodes");
+  top->add_option("-l,--selector", top_options.selector, "Only nodes with these labels");
   AddChoice(top, "-o,--output", options.output, "Format", {"text", "wide", "json", "yaml"});
-  AddChoice(top, "--sort-by", options.sort_by, "By name, or the fullest first",
+  AddChoice(top, "--sort-by", top_options.sort_by, "By name, or the fullest first",
             {"name", "cpu", "memory"});
-  AddChoice(top, "--view", options.view, "A line for each node or pool; pools up to 8 nodes",
+  AddChoice(top, "--view", top_options.view, "A line for each node or pool; pools up to 8 nodes",
             {"nodes", "pools"});
 
   CLI::App* explain =
       AddCommand(app, "explain", "Say why a pod waits, or where it is", kExplainExamples, options);
-  explain->add_option("pod", options.pod, "The pod's name")->required();
+  explain->add_option("pod", explain_options.pod, "The pod's name")->required();
 
   CLI::App* plan =
       AddCommand(app, "plan", "Say where pods would go; needs no cluster", kPlanExamples, options);
-  AddChoice(plan, "--strategy", options.strategy, "Overrides the configuration",
+  AddChoice(plan, "--strategy", plan_options.strategy, "Overrides the configuration",
             {"spread", "pack"});
   AddChoice(plan, "-o,--output", options.output, "Format", {"text", "json", "yaml"});
 
@@ -117,11 +122,13 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
   options.live |= options.files.empty();
-  options.terminal = isatty(STDOUT_FILENO) != 0;
-  options.colour = options.terminal && std::getenv("NO_COLOR") == nullptr;
+  top_options.terminal = isatty(STDOUT_FILENO) != 0;
+  top_options.colour = top_options.terminal && std::getenv("NO_COLOR") == nullptr;
 
   Notes notes;
-  const auto output = (*plan ? RunPlan : *top ? RunTop : RunExplain)(options, notes);
+  const auto output = *plan  ? RunPlan(options, plan_options, notes)
+                      : *top ? RunTop(options, top_options, notes)
+                             : RunExplain(options, explain_options, notes);
   for (const std::string& note : notes) std::cerr << "note: " << Printable(note) << '\n';
   if (!output.ok()) {
     std::cerr << "error: " << Printable(Message(output.status())) << '\n';

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "core/units/floors.h"
 #include "core/units/quantity.h"
 
 namespace berth::cli {
@@ -15,13 +16,11 @@ constexpr double kDroppedWishCost = 0.6;
 // The most NUMA nodes or disks that a suggestion names.
 constexpr std::size_t kMostPools = 16;
 
-bool IsSlot(Resource resource) { return resource == kNuma || resource == kDisk; }
-
 // Tries changed demands on one node.
-class Fitter {
+class ChangeFinder {
  public:
-  Fitter(const Cluster& cluster, const Machine& machine, const Demand& wanted)
-      : cluster_(cluster), machine_(machine), wanted_(wanted) {}
+  ChangeFinder(const ClusterSnapshot& cluster, const NodeInfo& info, const Demand& wanted)
+      : cluster_(cluster), info_(info), wanted_(wanted) {}
 
   std::vector<Change> Changes() && {
     for (const auto& request : wanted_.requests) TryCutting({request.resource});
@@ -30,8 +29,7 @@ class Fitter {
       for (const auto& request : wanted_.requests) all.push_back(request.resource);
       TryCutting(all);
     }
-    TryOtherCount(Scope::kNuma, machine_.node.numa_count());
-    TryOtherCount(Scope::kDisk, machine_.node.disk_count());
+    for (const Scope kind : kPoolKinds) TryOtherCount(kind);
     if (Demand demand = wanted_; demand.slots[Scope::kDisk].empty()) {
       demand.slots[Scope::kDisk] = {1};
       demand.requests.Set(kDisk, 1);
@@ -51,7 +49,7 @@ class Fitter {
 
  private:
   bool Fits(const Demand& demand) const {
-    return std::holds_alternative<Score>(cluster_.JudgeRoom(machine_, demand));
+    return std::holds_alternative<Score>(cluster_.FilterByRoom(info_, demand));
   }
 
   bool Try(const Demand& demand, std::string text, double cost) {
@@ -68,7 +66,7 @@ class Fitter {
       const auto page = ParseQuantity(name.substr(name.find('-') + 1), resource, Rounding::kUp);
       return std::max<Amount>(page.value_or(1), 1);
     }
-    const Amount base = cluster_.UnitOf(resource, machine_) == Unit::kBytes ? 1024 : 10;
+    const Amount base = cluster_.UnitOf(resource, info_) == Unit::kBytes ? 1024 : 10;
     Amount step = 1;
     while (step * base <= wanted / (base == 10 ? 100 : 16) && step < kUnlimited / base / base) {
       step *= base;
@@ -78,12 +76,14 @@ class Fitter {
 
   Amount Least(Resource resource) const {
     const auto type = TypeOf(resource, cluster_.policy.types);
-    return std::min(wanted_.requests[resource], std::max(Step(resource), type ? type->min : 0));
+    return std::min(wanted_.requests[resource],
+                    std::max({Step(resource), type ? type->min : 0,
+                              FloorOf(resource) * wanted_.DisksSharing(resource)}));
   }
 
   // Cuts `resources` to the least, and gives each back in turn as much as still fits.
   void TryCutting(std::vector<Resource> resources) {
-    std::erase_if(resources, IsSlot);
+    std::erase_if(resources, IsSlotResource);
     Demand demand = wanted_;
     for (const Resource resource : resources) demand.requests.Set(resource, Least(resource));
     if (!Fits(demand)) return;
@@ -117,7 +117,8 @@ class Fitter {
   }
 
   // The nearest count that fits, as if every container that names the resource named that count.
-  void TryOtherCount(Scope kind, std::size_t pools) {
+  void TryOtherCount(Scope kind) {
+    const std::size_t pools = info_.node.pool_count(kind);
     const Resource resource = SlotResource(kind);
     const std::vector<int>& own = wanted_.slots[kind];
     if (own.empty()) return;
@@ -134,8 +135,8 @@ class Fitter {
     }
   }
 
-  const Cluster& cluster_;
-  const Machine& machine_;
+  const ClusterSnapshot& cluster_;
+  const NodeInfo& info_;
   const Demand& wanted_;
   std::vector<Change> changes_;
 };
@@ -159,20 +160,19 @@ Wanted PoolsBehind(const Node& node, const Demand& demand, Refusal::Code code) {
   if (code == kNotAllocatable || code == kNodeFull || code == kOutsideLoad) {
     return {.pools = {node.whole()}};
   }
-  if (code == kNumaFull) {
-    const Amount count = std::max<Amount>(std::ssize(demand.slots[Scope::kNuma]), 1);
-    Wanted wanted{.scope = Scope::kNuma, .count = count, .where = OnEach(count, "NUMA node")};
-    for (int i = 0; i < node.numa_count(); ++i) wanted.pools.push_back(node.numa_pool(i));
-    return wanted;
-  }
   if (code == kDefaultDiskFull && report.DefaultDiskIndex() >= 0) {
-    return {Scope::kDisk, {node.disk_pool(report.DefaultDiskIndex())}, 1, " on the default disk"};
+    return {Scope::kDisk,
+            {node.pool({Scope::kDisk, report.DefaultDiskIndex()})},
+            1,
+            " on the default disk"};
   }
-  if (code != kDiskFull) return {};
-  const Amount count = std::max<Amount>(std::ssize(demand.slots[Scope::kDisk]), 1);
-  Wanted wanted{.scope = Scope::kDisk, .count = count, .where = OnEach(count, "disk")};
-  for (int i = 0; i < node.disk_count(); ++i) {
-    if (node.OffersScratch(i, demand.disk_class)) wanted.pools.push_back(node.disk_pool(i));
+  if (code != kNumaFull && code != kDiskFull) return {};
+  const Scope kind = code == kNumaFull ? Scope::kNuma : Scope::kDisk;
+  const Amount count = std::max<Amount>(std::ssize(demand.slots[kind]), 1);
+  Wanted wanted{.scope = kind, .count = count, .where = OnEach(count, PoolNoun(kind))};
+  for (int i = 0; i < node.pool_count(kind); ++i) {
+    if (kind == Scope::kNuma || node.OffersScratch(i, demand.disk_class))
+      wanted.pools.push_back(node.pool({kind, i}));
   }
   return wanted;
 }
@@ -187,19 +187,19 @@ Amount NeedOf(Resource resource, const Node& node, const Demand& demand, const W
 
 }  // namespace
 
-std::vector<Change> ChangesThatFit(const Cluster& cluster, const Machine& machine,
+std::vector<Change> ChangesThatFit(const ClusterSnapshot& cluster, const NodeInfo& info,
                                    const Demand& demand) {
-  return Fitter(cluster, machine, demand).Changes();
+  return ChangeFinder(cluster, info, demand).Changes();
 }
 
 std::string AmountOf(Amount amount, Resource resource, Unit unit) {
   return fmt::format("{} {}", FormatAmount(amount, unit), resource.name());
 }
 
-std::vector<std::string> Shortfalls(const Cluster& cluster, const Machine& machine,
+std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeInfo& info,
                                     const Demand& demand, const Refusal& refusal) {
-  const Node& node = machine.node;
-  const std::string& name = machine.object.name;
+  const Node& node = info.node;
+  const std::string& name = info.object.name;
   const Wanted wanted = PoolsBehind(node, demand, refusal.code);
   const Basis basis{.load = refusal.code != Refusal::Code::kNotAllocatable &&
                             demand.priority < cluster.policy.critical_priority &&
@@ -212,7 +212,7 @@ std::vector<std::string> Shortfalls(const Cluster& cluster, const Machine& machi
   for (const auto& request : resources) {
     const Resource resource = request.resource;
     const Amount need = NeedOf(resource, node, demand, wanted);
-    const Unit unit = cluster.UnitOf(resource, machine);
+    const Unit unit = cluster.UnitOf(resource, info);
     std::vector<std::string> rooms;
     bool is_short = false;
     Amount lost_to_load = 0;
@@ -238,7 +238,7 @@ std::vector<std::string> Shortfalls(const Cluster& cluster, const Machine& machi
 
   if (refusal.code == Refusal::Code::kTooFewNumaNodes) {
     return {fmt::format("needs {} NUMA nodes; {} has {}", demand.slots[Scope::kNuma].size(), name,
-                        node.numa_count())};
+                        node.pool_count(Scope::kNuma))};
   }
   // Describe() is worded to follow a count.
   const std::string reason = Describe(refusal, demand);

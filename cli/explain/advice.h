@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/shared/cluster.h"
+#include "cli/shared/snapshot.h"
 
 namespace berth::cli {
 
@@ -18,11 +18,11 @@ struct Change {
 
 // Each of these is enough by itself, cheapest first. Several requests are cut at once only where
 // cutting no single one will do.
-std::vector<Change> ChangesThatFit(const Cluster& cluster, const Machine& machine,
+std::vector<Change> ChangesThatFit(const ClusterSnapshot& cluster, const NodeInfo& info,
                                    const Demand& demand);
 
 // With numbers: "needs 4 cpu on one NUMA node; worker-3 has 3 + 3". One line for each resource.
-std::vector<std::string> Shortfalls(const Cluster& cluster, const Machine& machine,
+std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeInfo& info,
                                     const Demand& demand, const Refusal& refusal);
 
 // "4 cpu", "8 GiB memory".

@@ -20,8 +20,9 @@ std::string Requests(const Demand& demand) {
   for (const bool native : {true, false}) {
     for (auto [resource, amount] : demand.requests) {
       if (resource.IsNative() != native) continue;
-      if (resource == kNuma) amount = std::ssize(demand.slots[Scope::kNuma]);
-      if (resource == kDisk) amount = std::ssize(demand.slots[Scope::kDisk]);
+      for (const Scope kind : kPoolKinds) {
+        if (resource == SlotResource(kind)) amount = std::ssize(demand.slots[kind]);
+      }
       parts.push_back(fmt::format("{}: {}", resource.name(), FormatQuantity(amount, resource)));
     }
   }
@@ -29,24 +30,40 @@ std::string Requests(const Demand& demand) {
   return fmt::format("It asks for {}.\n", fmt::join(parts, ", "));
 }
 
-struct Miss {
-  const Machine* machine = nullptr;
+std::string Warnings(const kube::Pod& pod) {
+  std::string lines;
+  for (const kube::Pod::Warning& warning : pod.warnings)
+    lines += "Warning: " + warning.message + "\n";
+  return lines;
+}
+
+// Why no node can take the pod, whatever room it has. Empty if the request is valid.
+std::string RequestProblem(const Demand& demand, const Policy& policy) {
+  const std::optional<Refusal> refusal = CheckDemand(demand, policy);
+  if (!refusal) return "";
+  const std::string why = WhyInvalid(*refusal, demand);
+  return why.empty() ? Describe(*refusal, demand) : why;
+}
+
+struct NearMiss {
+  const NodeInfo* node_info = nullptr;
   Refusal refusal;
   std::vector<Change> changes;
 
   double Distance() const { return changes.empty() ? 1e9 : changes.front().cost; }
 };
 
-std::string NearestMisses(const Cluster& cluster, const Demand& demand, std::vector<Miss> misses) {
-  for (Miss& miss : misses) {
-    miss.changes = ChangesThatFit(cluster, *miss.machine, demand);
+std::string NearestMisses(const ClusterSnapshot& cluster, const Demand& demand,
+                          std::vector<NearMiss> misses) {
+  for (NearMiss& miss : misses) {
+    miss.changes = ChangesThatFit(cluster, *miss.node_info, demand);
     miss.changes.resize(std::min(miss.changes.size(), kChangesShown));
   }
-  std::ranges::stable_sort(misses, {}, &Miss::Distance);
+  std::ranges::stable_sort(misses, {}, &NearMiss::Distance);
   misses.resize(std::min(misses.size(), kMissesShown));
   std::string out = misses.empty() ? "" : "\nNearest misses:\n";
-  for (const Miss& miss : misses) {
-    for (const std::string& line : Shortfalls(cluster, *miss.machine, demand, miss.refusal)) {
+  for (const NearMiss& miss : misses) {
+    for (const std::string& line : Shortfalls(cluster, *miss.node_info, demand, miss.refusal)) {
       out += "  " + line + "\n";
     }
     for (const Change& change : miss.changes) {
@@ -57,9 +74,10 @@ std::string NearestMisses(const Cluster& cluster, const Demand& demand, std::vec
   return out;
 }
 
-std::string Waiting(const Cluster& cluster, const PodEntry& entry) {
+std::string Waiting(const ClusterSnapshot& cluster, const PodInfo& entry) {
   const Demand& demand = entry.pod.demand;
-  std::string out = entry.pod.Key() + " is waiting for a node.\n" + Requests(demand);
+  std::string out =
+      entry.pod.Key() + " is waiting for a node.\n" + Requests(demand) + Warnings(entry.pod);
   if (!entry.scheduler_message.empty()) {
     out += "The scheduler last said: " + entry.scheduler_message + "\n";
   }
@@ -69,40 +87,38 @@ std::string Waiting(const Cluster& cluster, const PodEntry& entry) {
         "It goes to the default scheduler. Unless the extender is attached to that one, set "
         "schedulerName: berth.\n";
   }
-  if (const auto refusal = CheckDemand(demand, cluster.policy)) {
-    return out + "\nNo node can take it: " +
-           (demand.problem.empty() ? Describe(*refusal, demand) : demand.problem) + "\n";
+  if (const std::string problem = RequestProblem(demand, cluster.policy); !problem.empty()) {
+    return out + "\nNo node can take it: " + problem + "\n";
   }
 
   std::vector<std::string> fitting;
-  std::vector<Miss> misses;
-  for (const Machine& machine : cluster.machines) {
-    const Outcome outcome = cluster.Judge(machine, demand, entry.rules);
-    if (std::holds_alternative<Score>(outcome)) fitting.push_back(machine.object.name);
-    if (const auto* refusal = std::get_if<Refusal>(&outcome))
-      misses.push_back({&machine, *refusal});
+  std::vector<NearMiss> misses;
+  for (const NodeInfo& info : cluster.nodes) {
+    const FilterResult result = cluster.Filter(info, demand, entry.rules);
+    if (std::holds_alternative<Score>(result)) fitting.push_back(info.object.name);
+    if (const auto* refusal = std::get_if<Refusal>(&result)) misses.push_back({&info, *refusal});
   }
-  out += fmt::format("\nIt fits {} of {} nodes{}\n", fitting.size(), cluster.machines.size(),
+  out += fmt::format("\nIt fits {} of {} nodes{}\n", fitting.size(), cluster.nodes.size(),
                      fitting.empty() ? ":" : ": " + NameSome(fitting) + ".");
   for (const std::string& line : cluster.CountRefusals(demand, entry.rules))
     out += "  " + line + "\n";
   if (fitting.empty()) return out + NearestMisses(cluster, demand, std::move(misses));
 
-  if (!entry.rules.unchecked().empty()) {
+  if (!entry.unchecked_rules.empty()) {
     return out + fmt::format("\nIt may be held back by what only the scheduler evaluates: {}.\n",
-                             fmt::join(entry.rules.unchecked(), ", "));
+                             fmt::join(entry.unchecked_rules, ", "));
   }
   return out + fmt::format("\nIf it goes on waiting, check that the scheduler \"{}\" is running.\n",
                            entry.scheduler.empty() ? "default-scheduler" : entry.scheduler);
 }
 
 // Whether the pin and the limits hold, going by the node's report.
-std::string Enforcement(const kube::Pod& pod, const Machine& machine, bool pinned) {
-  const Node& node = machine.node;
+std::string Enforcement(const kube::Pod& pod, const NodeInfo& info, bool pinned) {
+  const Node& node = info.node;
   const Report& report = node.report();
   if (!node.has_report()) return "unknown: the node has no report";
-  if (node.stale() && machine.report_age) {
-    return "unknown: the node's report is " + FormatAge(*machine.report_age) + " old";
+  if (node.stale() && info.report_age) {
+    return "unknown: the node's report is " + FormatAge(*info.report_age) + " old";
   }
   if (report.mode != Mode::kEnforce) {
     return fmt::format("not in force: the node's mode is {}", ModeName(report.mode));
@@ -150,18 +166,19 @@ std::string DiskText(const std::string& id, const Placement& placement, const Re
   return disk.healthy ? text : text + ", unhealthy: " + disk.reason;
 }
 
-std::string CeilingText(const DiskLimit& ceiling, const Report& report) {
+std::string LimitText(const DiskLimit& limit, const Report& report) {
   std::vector<std::string> limits;
-  if (ceiling.bytes_per_second != kUnlimited) {
-    limits.push_back(FormatAmount(ceiling.bytes_per_second, Unit::kBytesPerSecond));
+  if (limit.bytes_per_second != kUnlimited) {
+    limits.push_back(FormatAmount(limit.bytes_per_second, Unit::kBytesPerSecond));
   }
-  if (ceiling.iops != kUnlimited) limits.push_back(fmt::format("{} IOPS", ceiling.iops));
+  if (limit.iops != kUnlimited) limits.push_back(fmt::format("{} IOPS", limit.iops));
   return fmt::format("{} on {}, for reads and for writes", fmt::join(limits, " and "),
-                     DiskName(ceiling.disk, report));
+                     DiskName(limit.disk, report));
 }
 
-std::string Bound(const kube::Pod& pod, const Placement& placement, const Machine& machine) {
-  const Report& report = machine.node.report();
+std::string Bound(const kube::Pod& pod, const Placement& placement, const NodeInfo& info,
+                  const Policy& policy) {
+  const Report& report = info.node.report();
   Table table("ll");
   table.Add({"NUMA nodes:", NumaText(pod, placement, report)});
   for (std::size_t i = 0; i < placement.disks.size(); ++i) {
@@ -171,16 +188,16 @@ std::string Bound(const kube::Pod& pod, const Placement& placement, const Machin
   for (const std::string& id : placement.volume_disks) {
     table.Add({"Volume on:", DiskText(id, placement, report)});
   }
-  const std::vector<DiskLimit> ceilings = DiskLimits(machine.node, pod.demand, placement);
-  for (const DiskLimit& ceiling : ceilings) table.Add({"Limit:", CeilingText(ceiling, report)});
+  const std::vector<DiskLimit> disk_limits = DiskLimits(info.node, pod.demand, placement);
+  for (const DiskLimit& limit : disk_limits) table.Add({"Limit:", LimitText(limit, report)});
 
   const bool pinned = !placement.numa_nodes.empty();
-  if (pinned || !ceilings.empty()) {
-    const char* subject = ceilings.empty() ? "Pin:" : pinned ? "Pin and limits:" : "Limits:";
-    table.Add({subject, Enforcement(pod, machine, pinned)});
+  if (pinned || !disk_limits.empty()) {
+    const char* subject = disk_limits.empty() ? "Pin:" : pinned ? "Pin and limits:" : "Limits:";
+    table.Add({subject, Enforcement(pod, info, pinned)});
   }
   for (const Condition& condition : report.conditions) {
-    if (!ceilings.empty() && condition.type == "DiskLimits")
+    if (!disk_limits.empty() && condition.type == "DiskLimits")
       table.Add({"Note:", condition.message});
   }
   for (const Overrun& overrun : report.overruns) {
@@ -197,15 +214,17 @@ std::string Bound(const kube::Pod& pod, const Placement& placement, const Machin
   } else if (placement != Placement()) {
     table.Add({"Placed by:", "the node, which has not reported where; this is the likely place"});
   }
-  if (!pod.demand.problem.empty()) table.Add({"Problem:", pod.demand.problem});
+  if (const std::string problem = RequestProblem(pod.demand, policy); !problem.empty()) {
+    table.Add({"Problem:", problem});
+  }
   return fmt::format("{} is {} on {}.\n{}\n{}", pod.Key(),
                      pod.phase == kube::Pod::Phase::kRunning ? "running" : "starting", pod.node,
-                     Requests(pod.demand), table.Render());
+                     Requests(pod.demand) + Warnings(pod), table.Render());
 }
 
 }  // namespace
 
-absl::StatusOr<std::size_t> FindPod(const Cluster& cluster, const std::string& ns,
+absl::StatusOr<std::size_t> FindPod(const ClusterSnapshot& cluster, const std::string& ns,
                                     const std::string& name) {
   std::vector<std::string> keys;
   std::size_t found = 0;
@@ -220,19 +239,19 @@ absl::StatusOr<std::size_t> FindPod(const Cluster& cluster, const std::string& n
   return found;
 }
 
-std::string Explain(const Cluster& cluster, std::size_t pod) {
-  const PodEntry& entry = cluster.pods[pod];
+std::string Explain(const ClusterSnapshot& cluster, std::size_t pod) {
+  const PodInfo& entry = cluster.pods[pod];
   const std::string key = entry.pod.Key();
   if (entry.IsWaiting()) return Printable(Waiting(cluster, entry));
   if (entry.pod.phase == kube::Pod::Phase::kEnded) {
     return Printable(key + " has ended, and holds no room.\n" + entry.ending + "\n");
   }
   if (entry.pod.node.empty()) return Printable(key + " is being deleted, and has no node.\n");
-  const Machine* machine = cluster.FindMachine(entry.pod.node);
-  if (machine == nullptr) {
+  const NodeInfo* info = cluster.FindNode(entry.pod.node);
+  if (info == nullptr) {
     return Printable(key + " is bound to " + entry.pod.node + ", but there is no such Node.\n");
   }
-  return Printable(Bound(entry.pod, cluster.placements[pod], *machine));
+  return Printable(Bound(entry.pod, cluster.placements[pod], *info, cluster.policy));
 }
 
 }  // namespace berth::cli

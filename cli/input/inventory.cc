@@ -130,7 +130,7 @@ absl::Status Inventory::AddObject(std::string_view kind, Json object, Origin ori
   if (kind == "Pod") return AddPod(object, origin);
   if (kind == "Node") {
     BERTH_ASSIGN_OR_RETURN(kube::NodeObject node, kube::DecodeNode(object));
-    contents_.nodes[name] = {std::move(node), DecodeTaints(object)};
+    contents_.nodes[name] = std::move(node);
   } else if (kind == "NodeBerth") {
     BERTH_ASSIGN_OR_RETURN(kube::NodeBerth berth, kube::DecodeNodeBerth(object));
     contents_.reports[name] = std::move(berth);
@@ -158,8 +158,8 @@ absl::Status Inventory::AddObject(std::string_view kind, Json object, Origin ori
 
 absl::Status Inventory::AddPod(Json object, Origin origin) {
   if (origin == Origin::kFile) BERTH_RETURN_IF_ERROR(CheckPodSpec(object["spec"]));
-  PodEntry entry = DecodePodEntry(object);
-  std::vector<PodEntry>& pods = contents_.pods;
+  PodInfo entry = DecodePodInfo(object);
+  std::vector<PodInfo>& pods = contents_.pods;
   if (entry.pod.name.empty()) {
     entry.pod.name = fmt::format("{}{}", object["metadata"]["generateName"].Text(), pods.size());
     pods.push_back(std::move(entry));
@@ -179,7 +179,7 @@ absl::Status Inventory::AddPod(Json object, Origin origin) {
 }
 
 bool Inventory::NeedsVolumes() const {
-  const auto has_claims = [](const PodEntry& entry) { return !entry.pod.demand.claims.empty(); };
+  const auto has_claims = [](const PodInfo& entry) { return !entry.pod.demand.claims.empty(); };
   return std::any_of(contents_.pods.begin(), contents_.pods.end(), has_claims) ||
          std::any_of(workloads_.begin(), workloads_.end(),
                      [&](const auto& placed) { return has_claims(placed.second.pattern); });
@@ -196,11 +196,11 @@ absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
   }
   if (workloads_.empty()) return std::move(contents_);
 
-  std::vector<PodEntry> pods;
+  std::vector<PodInfo> pods;
   auto given = contents_.pods.begin();
   std::int64_t made = 0;
   for (const auto& [position, workload] : workloads_) {
-    const std::vector<PodEntry> missing = MissingPods(workload, contents_.pods, contents_.volumes);
+    const std::vector<PodInfo> missing = MissingPods(workload, contents_.pods, contents_.volumes);
     if ((made += std::ssize(missing)) > kMaxReplicas) {
       return Invalid(
           fmt::format("the workloads make more than the limit of {} pods", kMaxReplicas));

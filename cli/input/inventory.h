@@ -9,15 +9,11 @@
 
 #include "cli/input/workloads.h"
 #include "kube/objects/node_berth.h"
+#include "kube/objects/node_object.h"
 
 namespace berth::cli {
 
 inline constexpr std::size_t kMaxFileBytes = 256 << 20;
-
-struct NodeEntry {
-  kube::NodeObject object;
-  std::vector<Taint> taints;
-};
 
 // What the user should know beside the answer: one line each, for standard error.
 using Notes = std::vector<std::string>;
@@ -43,9 +39,9 @@ class Inventory {
   bool NeedsVolumes() const;
 
   struct Contents {
-    std::map<std::string, NodeEntry> nodes;
+    std::map<std::string, kube::NodeObject> nodes;
     std::map<std::string, kube::NodeBerth> reports;
-    std::vector<PodEntry> pods;  // In the order given, a workload's where the workload stood.
+    std::vector<PodInfo> pods;  // In the order given, a workload's where the workload stood.
     Volumes volumes;
   };
   absl::StatusOr<Contents> Finish(Notes& notes) &&;

@@ -93,7 +93,7 @@ absl::Status Kubectl::List(std::string_view path, const std::string& field_selec
   return absl::OkStatus();
 }
 
-absl::Status Kubectl::ListMachines(const std::string& node, Inventory& inventory) const {
+absl::Status Kubectl::ListNodesAndPods(const std::string& node, Inventory& inventory) const {
   const std::string named = node.empty() ? "" : "metadata.name=" + node;
   const std::string bound = node.empty() ? "" : ",spec.nodeName=" + node;
   BERTH_RETURN_IF_ERROR(List("/api/v1/nodes", named, inventory));

@@ -18,7 +18,7 @@ class Kubectl {
 
   // Adds the Nodes, the NodeBerths and the pods that have not ended: those of `node`, or all if it
   // is empty.
-  absl::Status ListMachines(const std::string& node, Inventory& inventory) const;
+  absl::Status ListNodesAndPods(const std::string& node, Inventory& inventory) const;
   absl::Status ListVolumes(Inventory& inventory) const;
 
  private:

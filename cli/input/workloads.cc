@@ -61,9 +61,9 @@ absl::StatusOr<JsonDocument> PodOf(Json workload) {
   return JsonDocument::Parse(out.EndArray().EndObject().EndObject().Take());
 }
 
-PodEntry Replica(const Workload& workload, std::int64_t ordinal, Volumes& volumes) {
+PodInfo Replica(const Workload& workload, std::int64_t ordinal, Volumes& volumes) {
   const std::string suffix = fmt::format("-{}", ordinal);
-  PodEntry replica = workload.pattern;
+  PodInfo replica = workload.pattern;
   replica.pod.name += suffix;
   for (std::string& key : replica.pod.demand.claims) {
     for (Claim claim : workload.claim_templates) {
@@ -87,7 +87,7 @@ absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object) {
   BERTH_RETURN_IF_ERROR(Within("spec.template", CheckPodSpec(spec["template"]["spec"])));
   BERTH_ASSIGN_OR_RETURN(const JsonDocument pod, PodOf(object));
   Workload workload{.kind = std::string(kind),
-                    .pattern = DecodePodEntry(pod.root()),
+                    .pattern = DecodePodInfo(pod.root()),
                     .selector = kube::DecodeLabelSelector(spec["selector"])};
   const kube::Pod& pattern = workload.pattern.pod;
   BERTH_ASSIGN_OR_RETURN(workload.replicas, kind == "Job"
@@ -104,11 +104,11 @@ absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object) {
   return workload;
 }
 
-std::vector<PodEntry> MissingPods(const Workload& workload, std::span<const PodEntry> existing,
-                                  Volumes& volumes) {
+std::vector<PodInfo> MissingPods(const Workload& workload, std::span<const PodInfo> existing,
+                                 Volumes& volumes) {
   const kube::Pod& pattern = workload.pattern.pod;
   std::set<std::string> own;
-  for (const PodEntry& entry : existing) {
+  for (const PodInfo& entry : existing) {
     if (entry.pod.ns == pattern.ns && !entry.pod.deleting &&
         entry.pod.phase != kube::Pod::Phase::kEnded && AllHold(workload.selector, entry.labels)) {
       own.insert(entry.pod.name);
@@ -116,7 +116,7 @@ std::vector<PodEntry> MissingPods(const Workload& workload, std::span<const PodE
   }
   // A StatefulSet lacks particular ordinals; the others lack only a number of pods.
   const bool ordered = workload.kind == "StatefulSet";
-  std::vector<PodEntry> missing;
+  std::vector<PodInfo> missing;
   for (std::int64_t i = ordered ? 0 : std::ssize(own); i < workload.replicas; ++i) {
     const std::int64_t ordinal = workload.first_ordinal + i;
     if (ordered && own.contains(fmt::format("{}-{}", pattern.name, ordinal))) continue;

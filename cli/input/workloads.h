@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/input/pod_entry.h"
+#include "cli/input/pod_info.h"
 #include "core/model/volumes.h"
 
 namespace berth::cli {
@@ -16,7 +16,7 @@ inline constexpr std::int64_t kMaxReplicas = 150'000;
 
 struct Workload {
   std::string kind;
-  PodEntry pattern;  // Its template, under the workload's own name and namespace.
+  PodInfo pattern;  // Its template, under the workload's own name and namespace.
   std::int64_t replicas = 0;
   Requirements selector;  // Finds the pods that it has already.
   // For a StatefulSet.
@@ -29,7 +29,7 @@ absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object);
 
 // The pods that the workload lacks, given those that exist, named NAME-0, NAME-1 and so on. Adds
 // the claims that a StatefulSet would make for them to `volumes`, unless they are there.
-std::vector<PodEntry> MissingPods(const Workload& workload, std::span<const PodEntry> existing,
-                                  Volumes& volumes);
+std::vector<PodInfo> MissingPods(const Workload& workload, std::span<const PodInfo> existing,
+                                 Volumes& volumes);
 
 }  // namespace berth::cli

@@ -4,21 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "cli/shared/cluster.h"
+#include "cli/shared/snapshot.h"
 
 namespace berth::cli {
 
 // The pointers are into the cluster.
 struct Planned {
   const kube::Pod* pod = nullptr;
-  const Machine* machine = nullptr;  // Null where it is refused.
+  const NodeInfo* node_info = nullptr;  // Null where it is refused.
   Placement placement;
   std::string reason;
 };
 
 // Gives each waiting pod, in order, the node that scores best, and charges it there. Of nodes that
 // tie, the first by name wins. A large cluster is sampled; see Sampler.
-std::vector<Planned> Plan(Cluster& cluster, Notes& notes);
+std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes);
 
 std::string PlanAsText(const std::vector<Planned>& plan);
 std::string PlanAsJson(const std::vector<Planned>& plan);

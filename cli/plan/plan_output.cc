@@ -14,7 +14,7 @@ std::string ListOrDash(const Items& items) {
 }
 
 std::vector<std::string> DiskPaths(const Planned& planned) {
-  const Report& report = planned.machine->node.report();
+  const Report& report = planned.node_info->node.report();
   std::vector<std::string> paths;
   for (const auto* ids : {&planned.placement.disks, &planned.placement.volume_disks}) {
     for (const std::string& id : *ids) {
@@ -37,14 +37,14 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
   std::size_t placed = 0;
   for (const Planned& planned : plan) {
     const std::string name = one_namespace ? planned.pod->name : planned.pod->Key();
-    if (planned.machine == nullptr) {
+    if (planned.node_info == nullptr) {
       table.Add({name, "refused: " + planned.reason});
       continue;
     }
     ++placed;
     const bool unpinned =
         !planned.pod->demand.slots[Scope::kNuma].empty() && planned.placement.numa_nodes.empty();
-    table.Add({name, planned.machine->object.name,
+    table.Add({name, planned.node_info->object.name,
                unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
                ListOrDash(DiskPaths(planned))});
   }
@@ -55,9 +55,9 @@ std::string PlanAsJson(const std::vector<Planned>& plan) {
   JsonWriter out;
   out.BeginObject().Key("pods").BeginArray();
   for (const Planned& planned : plan) {
-    const bool placed = planned.machine != nullptr;
+    const bool placed = planned.node_info != nullptr;
     out.BeginObject().Field("name", planned.pod->name).Field("namespace", planned.pod->ns);
-    placed ? out.Field("node", planned.machine->object.name) : out.Key("node").Null();
+    placed ? out.Field("node", planned.node_info->object.name) : out.Key("node").Null();
     out.Key("numaNodes").Ints(planned.placement.numa_nodes);
     out.Key("disks").Strings(planned.placement.disks);
     if (!planned.placement.volume_disks.empty()) {

@@ -7,9 +7,9 @@
 namespace berth::cli {
 namespace {
 
-std::vector<Gauge> Gauges(const Cluster& cluster, const Machine& machine, Pool pool,
+std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, Pool pool,
                           const Supplies& supplies) {
-  const Node& node = machine.node;
+  const Node& node = info.node;
   const Basis basis{.load = LoadRefuses(node.report())};
   std::vector<Gauge> gauges;
   for (const Account& account : pool) {
@@ -21,7 +21,7 @@ std::vector<Gauge> Gauges(const Cluster& cluster, const Machine& machine, Pool p
     if (resource.IsHugePages() && capacity == 0 && account.requested == 0) continue;
     const Supply stated = supply != nullptr ? *supply : Supply{.physical = capacity};
     gauges.push_back({.resource = resource,
-                      .unit = cluster.UnitOf(resource, machine),
+                      .unit = cluster.UnitOf(resource, info),
                       .physical = stated.physical,
                       .capacity = capacity,
                       .requested = account.requested,
@@ -36,14 +36,19 @@ std::vector<Gauge> Gauges(const Cluster& cluster, const Machine& machine, Pool p
   return gauges;
 }
 
-std::vector<NodeView::Problem> Problems(const Machine& machine) {
-  const Node& node = machine.node;
+std::vector<NodeView::Problem> Problems(const NodeInfo& info) {
+  const Node& node = info.node;
   const Report& report = node.report();
   std::vector<NodeView::Problem> problems;
-  if (machine.object.unschedulable) problems.push_back({"cordoned", "the node is cordoned"});
+  if (info.object.unschedulable) problems.push_back({"cordoned", "the node is cordoned"});
   if (!node.has_report()) problems.push_back({"no report", "it has no report from Berth's plugin"});
-  if (node.stale() && machine.report_age) {
-    problems.push_back({"stale", "its report is " + FormatAge(*machine.report_age) + " old"});
+  if (node.stale() && info.report_age) {
+    problems.push_back({"stale", "its report is " + FormatAge(*info.report_age) + " old"});
+  }
+  if (report.plugin_stopping) {
+    problems.push_back(
+        {"stopping",
+         "its Berth plugin is stopping or restarting, so it takes no numa or disk pods"});
   }
   if (report.mode == Mode::kObserve) problems.push_back({"observing", "its mode is observe"});
   if (!report.numa_refusal.empty()) {
@@ -55,7 +60,7 @@ std::vector<NodeView::Problem> Problems(const Machine& machine) {
     if (!disk.healthy) problems.push_back({"bad disk", name + " is unhealthy: " + disk.reason});
     if (node.disk(i).cordoned) problems.push_back({"disk off", name + " is cordoned"});
   }
-  for (const std::string& name : machine.object.facts.cordoned_disks) {
+  for (const std::string& name : info.object.facts.cordoned_disks) {
     const auto is_named = [&](const Disk& disk) { return disk.IsCalled(name); };
     if (node.has_report() && std::ranges::none_of(report.disks, is_named)) {
       problems.push_back({"bad cordon", std::string(kube::kCordonAnnotation) + " names " + name +
@@ -70,24 +75,19 @@ std::vector<NodeView::Problem> Problems(const Machine& machine) {
   return problems;
 }
 
-NodeView View(const Cluster& cluster, const Machine& machine) {
-  const Node& node = machine.node;
+NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
+  const Node& node = info.node;
   const Report& report = node.report();
-  NodeView view{.machine = &machine, .problems = Problems(machine)};
-  view.pools.push_back({.gauges = Gauges(cluster, machine, node.whole(), report.resources)});
-  for (int i = 0; i < node.numa_count(); ++i) {
-    const NumaNode& numa = report.numa_nodes[i];
-    view.pools.push_back({.scope = Scope::kNuma,
-                          .numa = &numa,
-                          .gauges = Gauges(cluster, machine, node.numa_pool(i), numa.resources)});
-  }
-  for (int i = 0; i < node.disk_count(); ++i) {
-    const Disk& disk = report.disks[i];
-    view.pools.push_back({.scope = Scope::kDisk,
-                          .disk = &disk,
-                          .cordoned = node.disk(i).cordoned,
-                          .gauges = Gauges(cluster, machine, node.disk_pool(i), disk.resources)});
-  }
+  NodeView view{.node_info = &info, .problems = Problems(info)};
+  report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
+    PoolView& pool = view.pools.emplace_back(
+        PoolView{.scope = ref.scope, .gauges = Gauges(cluster, info, node.pool(ref), supplies)});
+    if (ref.scope == Scope::kNuma) pool.numa = &report.numa_nodes[ref.index];
+    if (ref.scope == Scope::kDisk) {
+      pool.disk = &report.disks[ref.index];
+      pool.cordoned = node.disk(ref.index).cordoned;
+    }
+  });
   return view;
 }
 
@@ -98,17 +98,17 @@ Gauge NodeView::Whole(Resource resource) const {
   return gauge != nullptr ? *gauge : Gauge{.resource = resource};
 }
 
-absl::StatusOr<std::vector<NodeView>> Survey(const Cluster& cluster, const NodeFilter& filter) {
+absl::StatusOr<std::vector<NodeView>> ViewNodes(const ClusterSnapshot& cluster,
+                                                const NodeFilter& filter) {
   for (const std::string& name : filter.names) {
-    if (cluster.FindMachine(name) == nullptr)
-      return Invalid(fmt::format("no node is named {}", name));
+    if (cluster.FindNode(name) == nullptr) return Invalid(fmt::format("no node is named {}", name));
   }
   std::vector<NodeView> views;
-  for (const Machine& machine : cluster.machines) {
+  for (const NodeInfo& info : cluster.nodes) {
     const bool named =
-        filter.names.empty() || std::ranges::count(filter.names, machine.object.name) != 0;
-    if (named && AllHold(filter.labels, machine.object.labels)) {
-      views.push_back(View(cluster, machine));
+        filter.names.empty() || std::ranges::count(filter.names, info.object.name) != 0;
+    if (named && AllHold(filter.labels, info.object.labels)) {
+      views.push_back(View(cluster, info));
     }
   }
   if (filter.fullest_first) {

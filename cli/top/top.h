@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/shared/cluster.h"
+#include "cli/shared/snapshot.h"
 
 namespace berth::cli {
 
@@ -39,7 +39,7 @@ struct NodeView {
     std::string word;  // For the list of nodes: "stale".
     std::string detail;
   };
-  const Machine* machine = nullptr;
+  const NodeInfo* node_info = nullptr;
   std::vector<Problem> problems;
   std::vector<PoolView> pools;  // The whole node comes first.
 
@@ -54,7 +54,8 @@ struct NodeFilter {
 };
 
 // A name that is no node's is an error.
-absl::StatusOr<std::vector<NodeView>> Survey(const Cluster& cluster, const NodeFilter& filter);
+absl::StatusOr<std::vector<NodeView>> ViewNodes(const ClusterSnapshot& cluster,
+                                                const NodeFilter& filter);
 
 struct TopStyle {
   bool wide = false;      // Every figure, and nothing cut to fit 80 columns.

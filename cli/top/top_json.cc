@@ -44,10 +44,10 @@ std::string TopAsJson(const std::vector<NodeView>& nodes) {
   JsonWriter out;
   out.BeginObject().Key("nodes").BeginArray();
   for (const NodeView& node : nodes) {
-    const Machine& machine = *node.machine;
-    out.BeginObject().Field("name", machine.object.name);
-    if (machine.node.has_report()) out.Field("mode", ModeName(machine.node.report().mode));
-    if (machine.report_age) out.Key("reportAgeSeconds").Int(machine.report_age->count());
+    const NodeInfo& info = *node.node_info;
+    out.BeginObject().Field("name", info.object.name);
+    if (info.node.has_report()) out.Field("mode", ModeName(info.node.report().mode));
+    if (info.report_age) out.Key("reportAgeSeconds").Int(info.report_age->count());
     out.Key("problems").BeginArray();
     for (const NodeView::Problem& problem : node.problems) out.String(problem.detail);
     out.EndArray();

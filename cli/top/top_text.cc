@@ -65,7 +65,7 @@ std::string Fitted(const std::string& text, std::size_t width, const TopStyle& s
 std::string ResourceLabel(Resource resource, const TopStyle& style) {
   std::string name(resource.name());
   if (style.wide) return name;
-  if (resource == kDisk || resource == kNuma) return "slots";
+  if (IsSlotResource(resource)) return "slots";
   if (resource.IsBuiltIn()) return name.substr(name.find('-') + 1);
   if (resource.IsHugePages()) return "huge" + name.substr(name.find('-'));
   return Shorten(name.substr(name.find('/') + 1), 9);
@@ -174,7 +174,7 @@ std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& styl
     table.Add({"NODE / POOL", "RESOURCE", "USE", "REQUESTED", "OUTSIDE", "ROOM"});
   }
   for (const NodeView& node : nodes) {
-    table.Add({node.machine->object.name});
+    table.Add({node.node_info->object.name});
     for (const NodeView::Problem& problem : node.problems) table.Add({"  ! " + problem.detail});
     for (const PoolView& pool : node.pools) AddPool(pool, style, table);
   }
@@ -195,7 +195,7 @@ std::string NodesAsText(const std::vector<NodeView>& nodes, const TopStyle& styl
     Totals own;
     own.Add(node);
     all.Add(node);
-    table.Add(own.Row(NodeLabel(node.machine->object.name, style),
+    table.Add(own.Row(NodeLabel(node.node_info->object.name, style),
                       fmt::format("{}", fmt::join(words, ", ")), style));
   }
   table.Add(all.Row(fmt::format("all {}", nodes.size()),

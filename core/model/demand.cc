@@ -80,8 +80,8 @@ Demand DemandOf(const PodResources& pod) {
   for (const Amounts::Entry& entry : EffectiveRequests(pod)) {
     if (entry.amount > 0) demand.requests.Set(entry.resource, entry.amount);
   }
-  demand.slots[Scope::kNuma] = Slots(pod, kNuma, demand.problem);
-  demand.slots[Scope::kDisk] = Slots(pod, kDisk, demand.problem);
+  for (const Scope kind : kPoolKinds)
+    demand.slots[kind] = Slots(pod, SlotResource(kind), demand.problem);
   return demand;
 }
 

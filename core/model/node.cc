@@ -8,8 +8,7 @@ namespace {
 Account OpenAccount(Supply supply, bool stale, bool plugin_stopping) {
   // A stopping plugin offers no slots, to turn away extenders that do not know `plugin_stopping`.
   // The slots still exist, and the pods that are already bound must be charged where they fit.
-  if (plugin_stopping && supply.offered == 0 &&
-      (supply.resource == kNuma || supply.resource == kDisk)) {
+  if (plugin_stopping && supply.offered == 0 && IsSlotResource(supply.resource)) {
     supply.offered = kUnlimited;
   }
   // Space that others have filled is not load that a pod could ride out.
@@ -17,6 +16,7 @@ Account OpenAccount(Supply supply, bool stale, bool plugin_stopping) {
   if (supply.resource != kDiskSpace) idle.external = idle.unreserved = 0;
   if (stale) supply = idle;
 
+  // The four capacities are in the order in which Account::Capacity() indexes them.
   Account account{.resource = supply.resource};
   account.capacities[0] = supply.Capacity();
   account.capacities[1] = idle.Capacity();
@@ -54,15 +54,13 @@ Amount SlotsAt(const std::vector<int>& slots, std::size_t position) {
 }  // namespace
 
 Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const Policy& policy)
-    : report_(std::move(source)),
-      stale_(facts.stale),
-      plugin_stopping_(report().plugin_stopping),
-      numa_count_(static_cast<int>(report().numa_nodes.size())) {
-  for (const NumaNode& numa : report().numa_nodes) Open(numa.resources, Scope::kNuma, policy);
-  for (const Disk& disk : report().disks) {
-    disks_.push_back(TraitsOf(disk, report(), facts));
-    Open(disk.resources, Scope::kDisk, policy);
+    : report_(std::move(source)), stale_(facts.stale), plugin_stopping_(report().plugin_stopping) {
+  for (const Scope kind : kPoolKinds) {
+    pool_counts_[kind] = report().pool_count(kind);
+    for (int index = 0; index < pool_count(kind); ++index)
+      Open(report().SuppliesOf({kind, index}), kind, policy);
   }
+  for (const Disk& disk : report().disks) disks_.push_back(TraitsOf(disk, report(), facts));
   Open(report().resources, Scope::kNode, policy);
   for (const Amounts::Entry& entry : facts.allocatable) {
     Account* account = FindResource(std::span(accounts_).subspan(starts_.back()), entry.resource);
@@ -93,11 +91,6 @@ const Report& Node::report() const {
   return report_ ? *report_ : none;
 }
 
-Pool Node::pool(PoolRef ref) const {
-  if (ref.scope == Scope::kNode) return whole();
-  return ref.scope == Scope::kNuma ? numa_pool(ref.index) : disk_pool(ref.index);
-}
-
 Scope Node::ScopeOf(Resource resource) const {
   if (resource == kNuma || resource.IsNative()) return Scope::kNuma;
   if (resource.IsBuiltIn()) return Scope::kDisk;
@@ -114,48 +107,45 @@ bool Node::UnitConflicts(Resource resource) const {
 
 bool Node::Describes(const Demand& demand, const Placement& placement) const {
   const bool may_be_unpinned = demand.numa_preferred || !report().numa_refusal.empty();
-  const auto disks_exist = [this](const std::vector<std::string>& ids) {
-    return Distinct(ids) && std::all_of(ids.begin(), ids.end(), [this](const std::string& id) {
-             return report().DiskIndex(id) >= 0;
-           });
-  };
-  return (placement.numa_nodes.size() == demand.slots[Scope::kNuma].size() ||
-          (placement.numa_nodes.empty() && may_be_unpinned)) &&
-         placement.disks.size() == demand.slots[Scope::kDisk].size() &&
-         placement.volume_disks.size() <= demand.claims.size() &&
-         placement.volume_disks.empty() == demand.claims.empty() &&
-         Distinct(placement.numa_nodes) &&
-         std::all_of(placement.numa_nodes.begin(), placement.numa_nodes.end(),
-                     [this](int id) { return report().NumaIndex(id) >= 0; }) &&
-         disks_exist(placement.disks) && disks_exist(placement.volume_disks);
+  for (const Scope kind : kPoolKinds) {
+    const std::size_t count = placement.pool_count(kind);
+    if (kind == Scope::kNuma && count == 0 && may_be_unpinned) continue;
+    if (count != demand.slots[kind].size()) return false;
+    for (std::size_t at = 0; at < count; ++at) {
+      if (!report().PoolAt(placement, kind, at)) return false;
+    }
+  }
+  const std::vector<std::string>& volume_disks = placement.volume_disks;
+  return volume_disks.size() <= demand.claims.size() &&
+         volume_disks.empty() == demand.claims.empty() && Distinct(placement.numa_nodes) &&
+         Distinct(placement.disks) && Distinct(volume_disks) &&
+         std::ranges::all_of(volume_disks,
+                             [this](const std::string& id) { return report().DiskIndex(id) >= 0; });
 }
 
 void Node::ForEachCharge(const Demand& demand, const Placement& placement,
                          absl::FunctionRef<void(PoolRef, Resource, Amount)> visit) const {
-  const auto charge = [&](Scope scope, int index, const Charges& charges) {
-    if (index < 0) return;
-    for (const Amounts::Entry& entry : charges) visit({scope, index}, entry.resource, entry.amount);
+  const auto charge = [&](PoolRef pool, const Charges& charges) {
+    if (pool.index < 0) return;
+    for (const Amounts::Entry& entry : charges) visit(pool, entry.resource, entry.amount);
   };
   for (const Amounts::Entry& entry : demand.requests) visit({}, entry.resource, entry.amount);
 
-  for (std::size_t at = 0; at < placement.numa_nodes.size(); ++at) {
-    Charges charges = NumaShare(*this, demand, placement.numa_nodes.size());
-    charges.push_back({kNuma, SlotsAt(demand.slots[Scope::kNuma], at)});
-    charge(Scope::kNuma, report().NumaIndex(placement.numa_nodes[at]), charges);
+  for (const Scope kind : kPoolKinds) {
+    const std::size_t count = placement.pool_count(kind);
+    for (std::size_t at = 0; at < count; ++at) {
+      const std::optional<PoolRef> pool = report().PoolAt(placement, kind, at);
+      if (!pool) continue;
+      Charges charges = PoolShare(*this, demand, kind, count);
+      AddSlots(*this, *pool, SlotsAt(demand.slots[kind], at), charges);
+      charge(*pool, charges);
+    }
   }
-
   if (demand.slots[Scope::kDisk].empty()) {
-    charge(Scope::kDisk, report().DefaultDiskIndex(), DiskShare(*this, demand, 1));
-  }
-  for (std::size_t at = 0; at < placement.disks.size(); ++at) {
-    const int index = report().DiskIndex(placement.disks[at]);
-    if (index < 0) continue;
-    Charges charges = DiskShare(*this, demand, placement.disks.size());
-    AddDiskSlots(*this, index, SlotsAt(demand.slots[Scope::kDisk], at), charges);
-    charge(Scope::kDisk, index, charges);
+    charge({Scope::kDisk, report().DefaultDiskIndex()}, PoolShare(*this, demand, Scope::kDisk, 1));
   }
   for (const std::string& id : placement.volume_disks) {
-    charge(Scope::kDisk, report().DiskIndex(id),
+    charge({Scope::kDisk, report().DiskIndex(id)},
            VolumeShare(demand, placement.volume_disks.size()));
   }
 }

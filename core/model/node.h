@@ -45,12 +45,6 @@ struct DiskTraits {
   absl::InlinedVector<int, 4> numa;  // Positions in the report's list; empty where unknown.
 };
 
-struct PoolRef {
-  Scope scope = Scope::kNode;
-  int index = 0;  // Into the report's NUMA nodes or disks.
-  auto operator<=>(const PoolRef&) const = default;
-};
-
 // What the Node object and the reader's clock add to a report.
 struct NodeFacts {
   Amounts allocatable;
@@ -72,15 +66,19 @@ class Node {
   bool stale() const { return stale_; }
   bool plugin_stopping() const { return plugin_stopping_; }
 
-  // The whole node's pool has an account for everything allocatable or reported.
-  Pool whole() const { return PoolAt(numa_count_ + disk_count()); }
-  // By their positions in the report's lists.
-  int numa_count() const { return numa_count_; }
-  int disk_count() const { return static_cast<int>(disks_.size()); }
-  Pool numa_pool(int index) const { return PoolAt(index); }
-  Pool disk_pool(int index) const { return PoolAt(numa_count_ + index); }
+  // How many NUMA nodes or disks the report lists.
+  int pool_count(Scope kind) const { return pool_counts_[kind]; }
+  int disk_count() const { return pool_count(Scope::kDisk); }
+  // The accounts of one pool. `ref` must name a pool that exists.
+  Pool pool(PoolRef ref) const {
+    int position = ref.index;
+    if (ref.scope != Scope::kNuma) position += pool_count(Scope::kNuma);
+    if (ref.scope == Scope::kNode) position += pool_count(Scope::kDisk);
+    return {accounts_.data() + starts_[position], accounts_.data() + starts_[position + 1]};
+  }
+  // The whole node's pool. It has an account for every resource that is allocatable or reported.
+  Pool whole() const { return pool({}); }
   const DiskTraits& disk(int index) const { return disks_[index]; }
-  Pool pool(PoolRef ref) const;
 
   // Any disk is of the empty class.
   bool DiskIsOfClass(int index, std::string_view disk_class) const {
@@ -117,14 +115,11 @@ class Node {
     bool unit_conflicts = false;
   };
   void Open(const Supplies& supplies, Scope scope, const Policy& policy);
-  Pool PoolAt(int position) const {
-    return {accounts_.data() + starts_[position], accounts_.data() + starts_[position + 1]};
-  }
 
   std::shared_ptr<const Report> report_;
   bool stale_ = false;
   bool plugin_stopping_ = false;
-  int numa_count_ = 0;
+  ByPoolKind<int> pool_counts_;
   std::vector<Account> accounts_;  // Of the NUMA nodes, the disks and the whole node.
   absl::InlinedVector<std::uint32_t, 16> starts_;  // Of each pool in accounts_, and then its end.
   absl::InlinedVector<Listed, 8> listed_;

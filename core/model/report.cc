@@ -34,4 +34,33 @@ int Report::DefaultDiskIndex() const {
   return IndexOf(disks, [](const Disk& disk) { return disk.is_default; });
 }
 
+const Supplies& Report::SuppliesOf(PoolRef pool) const {
+  if (pool.scope == Scope::kNode) return resources;
+  return pool.scope == Scope::kNuma ? numa_nodes[pool.index].resources
+                                    : disks[pool.index].resources;
+}
+
+void Report::ForEachPool(absl::FunctionRef<void(PoolRef, const Supplies&)> visit) const {
+  visit({}, resources);
+  for (const Scope kind : kPoolKinds) {
+    for (int index = 0; index < pool_count(kind); ++index)
+      visit({kind, index}, SuppliesOf({kind, index}));
+  }
+}
+
+std::optional<PoolRef> Report::PoolAt(const Placement& placement, Scope kind,
+                                      std::size_t position) const {
+  const int index = kind == Scope::kNuma ? NumaIndex(placement.numa_nodes[position])
+                                         : DiskIndex(placement.disks[position]);
+  return index >= 0 ? std::optional(PoolRef{kind, index}) : std::nullopt;
+}
+
+void Report::AddTo(Placement& placement, PoolRef pool) const {
+  if (pool.scope == Scope::kNuma) {
+    placement.numa_nodes.push_back(numa_nodes[pool.index].id);
+  } else {
+    placement.disks.push_back(disks[pool.index].id);
+  }
+}
+
 }  // namespace berth

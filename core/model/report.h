@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/model/placement.h"
 #include "core/units/resource.h"
 
@@ -118,6 +119,20 @@ struct Report {
   int NumaIndex(int id) const;
   int DiskIndex(std::string_view id) const;
   int DefaultDiskIndex() const;
+
+  // The members below treat the whole node, NUMA nodes and disks alike. A PoolRef must be valid.
+  int pool_count(Scope scope) const {
+    if (scope == Scope::kNode) return 1;
+    return static_cast<int>(scope == Scope::kNuma ? numa_nodes.size() : disks.size());
+  }
+  const Supplies& SuppliesOf(PoolRef pool) const;
+  // Visits the whole node, then each NUMA node, then each disk.
+  void ForEachPool(absl::FunctionRef<void(PoolRef, const Supplies&)> visit) const;
+  // The pool that `placement` names at `position` of its list of that `kind`. Returns nothing if
+  // the report has no such pool, for example because the disk has been removed.
+  std::optional<PoolRef> PoolAt(const Placement& placement, Scope kind, std::size_t position) const;
+  // Appends the id of a NUMA node or a disk to the matching list of `placement`.
+  void AddTo(Placement& placement, PoolRef pool) const;
 
   bool operator==(const Report&) const = default;
 };

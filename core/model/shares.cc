@@ -16,16 +16,10 @@ Charges Divide(const Demand& demand, std::size_t count, Belongs belongs) {
 
 }  // namespace
 
-Charges NumaShare(const Node& node, const Demand& demand, std::size_t count) {
+Charges PoolShare(const Node& node, const Demand& demand, Scope kind, std::size_t count) {
   return Divide(demand, count, [&](Resource resource) {
-    return resource != kNuma && node.ScopeOf(resource) == Scope::kNuma;
-  });
-}
-
-Charges DiskShare(const Node& node, const Demand& demand, std::size_t count) {
-  return Divide(demand, count, [&](Resource resource) {
-    if (resource.IsDiskRate()) return demand.claims.empty();
-    return resource != kDisk && node.ScopeOf(resource) == Scope::kDisk;
+    if (resource.IsDiskRate() && !demand.claims.empty()) return false;
+    return !IsSlotResource(resource) && node.ScopeOf(resource) == kind;
   });
 }
 
@@ -33,15 +27,15 @@ Charges VolumeShare(const Demand& demand, std::size_t count) {
   return Divide(demand, count, [](Resource resource) { return resource.IsDiskRate(); });
 }
 
-void AddDiskSlots(const Node& node, int disk, Amount slots, Charges& charges) {
-  if (node.disk(disk).charges_slots) {
-    for (const Supply& supply : node.report().disks[disk].resources) {
+void AddSlots(const Node& node, PoolRef pool, Amount slots, Charges& charges) {
+  if (pool.scope == Scope::kDisk && node.disk(pool.index).charges_slots) {
+    for (const Supply& supply : node.report().SuppliesOf(pool)) {
       if (supply.per_slot > 0 && FindResource(charges, supply.resource) == nullptr) {
         charges.push_back({supply.resource, SaturatingMultiply(supply.per_slot, slots)});
       }
     }
   }
-  charges.push_back({kDisk, slots});
+  charges.push_back({SlotResource(pool.scope), slots});
 }
 
 }  // namespace berth

@@ -9,13 +9,15 @@ namespace berth {
 
 using Charges = absl::InlinedVector<Amounts::Entry, 6>;
 
-// On each of `count` NUMA nodes, slots aside.
-Charges NumaShare(const Node& node, const Demand& demand, std::size_t count);
-// On each of `count` scratch disks, or on the default disk, slots aside.
-Charges DiskShare(const Node& node, const Demand& demand, std::size_t count);
-// On each of `count` disks behind the pod's volumes.
+// The part of the pod's requests that falls on each of its `count` NUMA nodes or scratch disks,
+// without the slots. A pod that asks for 4 CPUs and two NUMA nodes puts 2 CPUs on each. For the
+// default disk, pass a `count` of 1. If the pod names volumes, its bandwidth and IOPS are left out.
+Charges PoolShare(const Node& node, const Demand& demand, Scope kind, std::size_t count);
+// The part of the pod's bandwidth and IOPS that falls on each of the `count` disks behind its
+// volumes.
 Charges VolumeShare(const Demand& demand, std::size_t count);
-// Adds `slots` slots on `disk`, and the disk's default charges for what the pod did not ask for.
-void AddDiskSlots(const Node& node, int disk, Amount slots, Charges& charges);
+// Adds `slots` slots of `pool` to `charges`. On a disk, it also adds the configured `perSlot`
+// amount of each resource that is not in `charges` yet.
+void AddSlots(const Node& node, PoolRef pool, Amount slots, Charges& charges);
 
 }  // namespace berth

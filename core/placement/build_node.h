@@ -15,10 +15,10 @@ struct BoundPod {
   const Placement* proposal = nullptr;  // Its annotation or reservation; may be null.
 };
 
-// Charges each resident where the report's `placements` has it, else where its proposal has it if
+// Charges each bound pod where the report's `placements` has it, else where its proposal has it if
 // that makes sense, else where the node is likely to put it. Then charges the scratch space that
-// the report holds for pods that are not among the residents.
-// `placements`, if given, receives where each resident was charged, in their order.
+// the report holds for pods that are not among the bound pods.
+// `placements`, if given, receives where each bound pod was charged, in their order.
 Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
                std::span<const BoundPod> bound_pods, const Policy& policy,
                const Volumes& volumes = {}, std::vector<Placement>* placements = nullptr);

@@ -52,25 +52,25 @@ bool Candidates::Narrow(std::size_t count) {
   return true;
 }
 
-bool Candidates::Seat(const std::vector<int>& slots, CandidateList& chosen) {
+bool Candidates::AssignSlots(const std::vector<int>& slots, CandidateList& chosen) {
   SortBy(chosen, [](const Candidate&) { return 0; });
-  const auto seated = [&] {
+  const auto slots_suffice = [&] {
     for (std::size_t at = 0; at < chosen.size(); ++at) {
       if (chosen[at].free_slots < slots[at]) return false;
     }
     return true;
   };
-  if (seated()) return true;
+  if (slots_suffice()) return true;
   const auto most_slots = [](const Candidate& c) { return -c.free_slots; };
   SortBy(chosen, most_slots);
-  if (seated()) return true;
+  if (slots_suffice()) return true;
 
   const std::size_t count = chosen.size();
   chosen = list_;
   SortBy(chosen, most_slots);
   chosen.resize(count);
   lacking_ = {slot_};
-  return seated() || search_.overbook;
+  return slots_suffice() || search_.overbook;
 }
 
 }  // namespace berth

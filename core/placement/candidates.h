@@ -39,7 +39,7 @@ class Candidates {
 
   // Orders `chosen` so that each position has its `slots`, or else replaces it with the pools that
   // have most slots. False if even those do not do.
-  bool Seat(const std::vector<int>& slots, CandidateList& chosen);
+  bool AssignSlots(const std::vector<int>& slots, CandidateList& chosen);
 
   const CandidateList& list() const { return list_; }
   // The resource that every pool without room lacked, if there is one.

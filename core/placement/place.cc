@@ -27,7 +27,7 @@ std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const
     if (node.stale() && !IsCritical(demand, policy)) return Refusal{Code::kStaleReport};
     if (node.report().mode == Mode::kObserve) return Refusal{Code::kObserving};
     if (node.UnitConflicts(resource)) return Refusal{Code::kUnitConflict, resource};
-    if (resource != kNuma && resource != kDisk && !node.Reports(resource)) {
+    if (!IsSlotResource(resource) && !node.Reports(resource)) {
       return Refusal{Code::kNotOffered, resource};
     }
   }
@@ -43,7 +43,7 @@ std::optional<Refusal> CheckWholeNode(const Node& node, const Demand& demand, co
     if (account == nullptr || account->Room(basis) >= entry.amount) continue;
     if (!entry.resource.IsNative() && !NeedsReport(entry.resource, node, policy)) continue;
     if (entry.resource == kNuma && pinned &&
-        node.numa_count() < std::ssize(demand.slots[Scope::kNuma])) {
+        node.pool_count(Scope::kNuma) < std::ssize(demand.slots[Scope::kNuma])) {
       return Refusal{Code::kTooFewNumaNodes, kNuma};
     }
     basis.load = false;
@@ -67,11 +67,11 @@ Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
   Search search = SearchFor(node, demand, policy, pinned);
   search.score_only = score_only;
   if (auto refusal = CheckWholeNode(node, demand, policy, search.basis, pinned)) return *refusal;
-  return FindSeats(node, demand, volumes, search, pinned);
+  return ChoosePools(node, demand, volumes, search, pinned);
 }
 
-Verdict Judge(const Node& node, const Demand& demand, const Policy& policy, const Volumes& volumes,
-              bool score_only) {
+Verdict Evaluate(const Node& node, const Demand& demand, const Policy& policy,
+                 const Volumes& volumes, bool score_only) {
   if (auto refusal = CheckDemand(demand, policy)) return *refusal;
   if (auto refusal = CheckReport(node, demand, policy)) return *refusal;
   const bool pinned = !demand.slots[Scope::kNuma].empty();
@@ -102,11 +102,11 @@ std::optional<Refusal> CheckDemand(const Demand& demand, const Policy& policy) {
 
 Verdict Place(const Node& node, const Demand& demand, const Policy& policy,
               const Volumes& volumes) {
-  return Judge(node, demand, policy, volumes, /*score_only=*/false);
+  return Evaluate(node, demand, policy, volumes, /*score_only=*/false);
 }
 
 Rating Rate(const Node& node, const Demand& demand, const Policy& policy, const Volumes& volumes) {
-  const Verdict verdict = Judge(node, demand, policy, volumes, /*score_only=*/true);
+  const Verdict verdict = Evaluate(node, demand, policy, volumes, /*score_only=*/true);
   if (const Fit* fit = std::get_if<Fit>(&verdict)) return {.score = fit->score};
   return {.refusal = std::get<Refusal>(verdict)};
 }
@@ -120,14 +120,14 @@ Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
       if (pinned ? !pinnable : must_pin) continue;
       Search search = SearchFor(node, demand, policy, pinned);
       search.basis.load &= load;
-      Verdict verdict = FindSeats(node, demand, volumes, search, pinned);
+      Verdict verdict = ChoosePools(node, demand, volumes, search, pinned);
       if (Fit* fit = std::get_if<Fit>(&verdict)) return {std::move(fit->placement)};
     }
   }
   Search search = SearchFor(node, demand, policy, must_pin);
   search.basis.load = false;
   search.overbook = true;
-  return {std::get<Fit>(FindSeats(node, demand, volumes, search, must_pin)).placement, true};
+  return {std::get<Fit>(ChoosePools(node, demand, volumes, search, must_pin)).placement, true};
 }
 
 bool Allows(const Node& node, const Demand& demand, const Placement& placement,

@@ -21,16 +21,25 @@ Indexes IndexesOf(const CandidateList& candidates) {
   return indexes;
 }
 
-// One attempt. Each step either narrows the choice or says why there is none.
-class Seater {
+// How far the choice among the pools of one kind has come.
+struct Selection {
+  Selection(const Search& search, Scope kind) : candidates(search, SlotResource(kind)) {}
+
+  Charges share;  // What the pod adds to each pool that is chosen, without the slots.
+  Candidates candidates;
+  CandidateList chosen;
+};
+
+// One attempt to place one pod on one node. Each step either narrows the choice or returns the
+// reason why there is none.
+class PoolChooser {
  public:
-  Seater(const Node& node, const Demand& demand, const Search& search)
+  PoolChooser(const Node& node, const Demand& demand, const Search& search)
       : node_(node),
         report_(node.report()),
         demand_(demand),
         search_(search),
-        numa_candidates_(search, kNuma),
-        disk_candidates_(search, kDisk) {}
+        selections_{{Selection(search, Scope::kNuma), Selection(search, Scope::kDisk)}} {}
 
   std::optional<Refusal> FindVolumeDisks(const Volumes& volumes) {
     if (demand_.claims.empty()) return std::nullopt;
@@ -67,125 +76,168 @@ class Seater {
     return std::nullopt;
   }
 
-  std::optional<Refusal> FindNumaCandidates() {
-    const std::size_t count = demand_.slots[Scope::kNuma].size();
-    if (count == 0) return std::nullopt;
-    if (std::cmp_less(node_.numa_count(), count) && !search_.overbook) {
-      return Refusal{Code::kTooFewNumaNodes, kNuma};
-    }
-    numa_share_ = NumaShare(node_, demand_, count);
-    Charges charges = numa_share_;
-    charges.push_back({kNuma, demand_.slots[Scope::kNuma].back()});
-    for (int index = 0; index < node_.numa_count(); ++index) {
-      numa_candidates_.Consider(index, node_.numa_pool(index), charges);
-    }
-    if (numa_candidates_.Narrow(count)) return std::nullopt;
-    return Refusal{Code::kNumaFull, numa_candidates_.lacking()};
+  // Finds the pools of one kind that have room for the pod's share.
+  std::optional<Refusal> FindCandidates(Scope kind) {
+    const std::vector<int>& slots = demand_.slots[kind];
+    if (slots.empty()) return std::nullopt;
+    if (std::cmp_less(node_.pool_count(kind), slots.size()) && !search_.overbook)
+      return WhyTooFew(kind);
+    Selection& selection = selections_[kind];
+    selection.share = PoolShare(node_, demand_, kind, slots.size());
+    kind == Scope::kNuma ? ConsiderNumaNodes() : ConsiderDisks();
+    if (selection.candidates.Narrow(slots.size())) return std::nullopt;
+    return WhyTooFew(kind);
   }
 
-  std::optional<Refusal> FindDiskCandidates() {
-    const std::size_t count = demand_.slots[Scope::kDisk].size();
-    disk_share_ = DiskShare(node_, demand_, std::max<std::size_t>(count, 1));
-    if (count == 0) return CheckDefaultDisk();
-    std::size_t scratch = 0;
-    std::size_t of_class = 0;
-    std::size_t in_service = 0;
-    for (int index = 0; index < node_.disk_count(); ++index) {
-      if (!node_.disk(index).offers_slots) continue;
-      const bool right_class = HasClass(index);
-      ++scratch;
-      of_class += right_class;
-      in_service += right_class && InService(index);
-      disk_candidates_.Consider(
-          index, node_.disk_pool(index), ScratchCharges(index, demand_.slots[Scope::kDisk].back()),
-          (right_class ? 0 : kWrongClass) + (InService(index) ? 0 : kOutOfService),
-          AffordableSlots(index));
+  // A pod with no scratch disk has its disk resources charged to the default disk.
+  std::optional<Refusal> CheckDefaultDisk() {
+    if (!demand_.slots[Scope::kDisk].empty()) return std::nullopt;
+    const Charges& share = disks().share = PoolShare(node_, demand_, Scope::kDisk, 1);
+    if (share.empty() || search_.overbook) return std::nullopt;
+    const int disk = report_.DefaultDiskIndex();
+    if (disk < 0) return Refusal{Code::kDefaultDiskFull, share.front().resource};
+    if (!HasClass(disk)) return Refusal{Code::kNoSuchDiskClass, kDisk};
+    if (!InService(disk)) return Refusal{Code::kDisksOutOfService, kDisk};
+    if (const auto resource = Lacks(disk, share)) {
+      const bool offered = FindResource(node_.pool({Scope::kDisk, disk}), *resource) != nullptr;
+      return Refusal{offered ? Code::kDefaultDiskFull : Code::kNotOnDefaultDisk, *resource};
     }
-    if (disk_candidates_.Narrow(count)) return std::nullopt;
-    if (scratch < count) return Refusal{Code::kTooFewDisks, kDisk};
-    if (of_class < count) return Refusal{Code::kNoSuchDiskClass, kDisk};
-    if (in_service < count) return Refusal{Code::kDisksOutOfService, kDisk};
-    return Refusal{Code::kDiskFull, disk_candidates_.lacking()};
+    return std::nullopt;
   }
 
+  // Chooses the NUMA nodes with an eye to the disks, and then the disks that are nearest to them.
   std::optional<Refusal> Choose() {
-    const std::size_t disk_count = demand_.slots[Scope::kDisk].size();
-    numa_ = ChooseNumaNodes(node_, numa_candidates_.list(), demand_.slots[Scope::kNuma].size(),
-                            {volume_disks_, disk_candidates_.list(), disk_count});
-    if (!numa_candidates_.Seat(demand_.slots[Scope::kNuma], numa_))
-      return Refusal{Code::kNumaFull, kNuma};
+    const std::vector<int>& disk_slots = demand_.slots[Scope::kDisk];
+    numa().chosen =
+        ChooseNumaNodes(node_, numa().candidates.list(), demand_.slots[Scope::kNuma].size(),
+                        {volume_disks_, disks().candidates.list(), disk_slots.size()});
+    if (!AssignSlots(Scope::kNuma)) return Refusal{Code::kNumaFull, kNuma};
 
-    // Local disks, then those that might be, then the rest; each kind by score.
+    // Local disks come first, then those that might be local, then the rest; each group by score.
+    CandidateList& chosen = disks().chosen;
     for (const int remoteness : {0, 1, 2}) {
-      for (const Candidate& disk : disk_candidates_.list()) {
-        if (disks_.size() < disk_count && Remoteness(disk.index) == remoteness) {
-          disks_.push_back(disk);
-        }
+      for (const Candidate& disk : disks().candidates.list()) {
+        if (chosen.size() < disk_slots.size() && Remoteness(disk.index) == remoteness)
+          chosen.push_back(disk);
       }
     }
-    if (disk_candidates_.Seat(demand_.slots[Scope::kDisk], disks_)) return std::nullopt;
-    const int best = disks_.front().index;
-    return Refusal{
-        Code::kDiskFull,
-        Lacks(best, ScratchCharges(best, demand_.slots[Scope::kDisk].front())).value_or(kDisk)};
+    if (AssignSlots(Scope::kDisk)) return std::nullopt;
+    const int best = chosen.front().index;
+    return Refusal{Code::kDiskFull,
+                   Lacks(best, ScratchCharges(best, disk_slots.front())).value_or(kDisk)};
   }
 
-  Placement Seats() const {
+  Placement ToPlacement() const {
     Placement placement;
-    for (const Candidate& numa : numa_) {
-      placement.numa_nodes.push_back(report_.numa_nodes[numa.index].id);
+    for (const Scope kind : kPoolKinds) {
+      for (const Candidate& pool : selections_[kind].chosen)
+        report_.AddTo(placement, {kind, pool.index});
     }
-    for (const Candidate& disk : disks_) placement.disks.push_back(report_.disks[disk.index].id);
     for (const int disk : volume_disks_) placement.volume_disks.push_back(report_.disks[disk].id);
     return placement;
   }
 
   double Score() const {
-    const Indexes numa = IndexesOf(numa_);
-    Indexes disks = IndexesOf(disks_);
+    const Indexes numa_indexes = IndexesOf(numa().chosen);
+    Indexes disk_indexes = IndexesOf(disks().chosen);
     double remote = 0;
-    for (const int disk : disks) remote += Remoteness(disk) / 2.0;
+    for (const int disk : disk_indexes) remote += Remoteness(disk) / 2.0;
     for (const int disk : volume_disks_) remote += Remoteness(disk) / 2.0;
-    const auto used = static_cast<double>(disks.size() + volume_disks_.size());
-    if (demand_.slots[Scope::kDisk].empty() && !disk_share_.empty() &&
+    const auto used = static_cast<double>(disk_indexes.size() + volume_disks_.size());
+    if (demand_.slots[Scope::kDisk].empty() && !disks().share.empty() &&
         report_.DefaultDiskIndex() >= 0) {
-      disks.push_back(report_.DefaultDiskIndex());
+      disk_indexes.push_back(report_.DefaultDiskIndex());
     }
-    return ScoreNode(node_, demand_,
-                     {.numa = numa,
-                      .numa_charges = numa_share_,
-                      .disks = disks,
-                      .disk_charges = disk_share_,
-                      .local_disks = used == 0 ? 1 : 1 - remote / used,
-                      .closeness = Closeness(report_, numa_),
-                      .unpinned = numa.size() < demand_.slots[Scope::kNuma].size()},
-                     search_.strategy);
+    ScoreInput input{.local_disks = used == 0 ? 1 : 1 - remote / used,
+                     .closeness = Closeness(report_, numa().chosen),
+                     .unpinned = numa_indexes.size() < demand_.slots[Scope::kNuma].size()};
+    input.pools[Scope::kNuma] = {numa_indexes, numa().share};
+    input.pools[Scope::kDisk] = {disk_indexes, disks().share};
+    return ScoreNode(node_, demand_, input, search_.strategy);
   }
 
  private:
+  Selection& numa() { return selections_[Scope::kNuma]; }
+  Selection& disks() { return selections_[Scope::kDisk]; }
+  const Selection& numa() const { return selections_[Scope::kNuma]; }
+  const Selection& disks() const { return selections_[Scope::kDisk]; }
+
+  // A pod adds the same to whichever NUMA node it takes, and every NUMA node is in service.
+  void ConsiderNumaNodes() {
+    Charges charges = numa().share;
+    charges.push_back({kNuma, demand_.slots[Scope::kNuma].back()});
+    for (int index = 0; index < node_.pool_count(Scope::kNuma); ++index) {
+      numa().candidates.Consider(index, node_.pool({Scope::kNuma, index}), charges);
+    }
+  }
+
+  // Disks differ in class, health and `perSlot` charges, and some already hold the pod's volumes.
+  void ConsiderDisks() {
+    for (int index = 0; index < node_.disk_count(); ++index) {
+      if (!node_.disk(index).offers_slots) continue;
+      disks().candidates.Consider(
+          index, node_.pool({Scope::kDisk, index}),
+          ScratchCharges(index, demand_.slots[Scope::kDisk].back()),
+          (HasClass(index) ? 0 : kWrongClass) + (InService(index) ? 0 : kOutOfService),
+          AffordableSlots(index));
+    }
+  }
+
+  // The most basic reason why too few pools of this kind can take the pod.
+  Refusal WhyTooFew(Scope kind) const {
+    const auto count = std::ssize(demand_.slots[kind]);
+    const Resource lacking = selections_[kind].candidates.lacking();
+    if (kind == Scope::kNuma) {
+      return node_.pool_count(kind) < count ? Refusal{Code::kTooFewNumaNodes, kNuma}
+                                            : Refusal{Code::kNumaFull, lacking};
+    }
+    int scratch = 0;
+    int of_class = 0;
+    int in_service = 0;
+    for (int index = 0; index < node_.disk_count(); ++index) {
+      if (!node_.disk(index).offers_slots) continue;
+      ++scratch;
+      of_class += HasClass(index);
+      in_service += node_.OffersScratch(index, demand_.disk_class);
+    }
+    if (scratch < count) return {Code::kTooFewDisks, kDisk};
+    if (of_class < count) return {Code::kNoSuchDiskClass, kDisk};
+    if (in_service < count) return {Code::kDisksOutOfService, kDisk};
+    return {Code::kDiskFull, lacking};
+  }
+
+  bool AssignSlots(Scope kind) {
+    return selections_[kind].candidates.AssignSlots(demand_.slots[kind], selections_[kind].chosen);
+  }
+
   bool InService(int disk) const { return node_.disk(disk).in_service; }
 
   bool HasClass(int disk) const { return node_.DiskIsOfClass(disk, demand_.disk_class); }
 
+  // 0 for a disk that is local to a chosen NUMA node, 2 for one that is not, and 1 if unknown.
   int Remoteness(int index) const {
     const DiskTraits& disk = node_.disk(index);
-    if (numa_.empty() || node_.numa_count() == 1 || IsLocal(disk, numa_)) return 0;
+    if (numa().chosen.empty() || node_.pool_count(Scope::kNuma) == 1 ||
+        IsLocal(disk, numa().chosen))
+      return 0;
     return disk.numa.empty() ? 1 : 2;
   }
 
   std::optional<Resource> Lacks(int disk, const Charges& charges) const {
     for (const Amounts::Entry& charge : charges) {
-      if (RoomIn(node_.disk_pool(disk), charge.resource, search_.basis) < charge.amount) {
+      if (RoomIn(node_.pool({Scope::kDisk, disk}), charge.resource, search_.basis) <
+          charge.amount) {
         return charge.resource;
       }
     }
     return std::nullopt;
   }
 
-  // What a scratch seat adds to a disk. It comes on top of a volume's charge on the same disk.
+  // What the pod adds to a disk on which it holds `slots` slots. It comes on top of a volume's
+  // charge on the same disk.
   Charges ScratchCharges(int disk, Amount slots) const {
-    Charges charges = disk_share_;
-    AddDiskSlots(node_, disk, slots, charges);
+    Charges charges = disks().share;
+    AddSlots(node_, {Scope::kDisk, disk}, slots, charges);
     if (std::count(volume_disks_.begin(), volume_disks_.end(), disk) != 0) {
       for (const Amounts::Entry& share : VolumeShare(demand_, volume_disks_.size())) {
         if (Amounts::Entry* charge = FindResource(charges, share.resource)) {
@@ -196,11 +248,12 @@ class Seater {
     return charges;
   }
 
-  // Default charges grow with the slots, so a disk may bear only the pod's smaller seats.
+  // A pod may hold more slots on its first disk than on its last, and `perSlot` charges grow with
+  // the slots. Returns the largest of the pod's slot counts that this disk has room for.
   Amount AffordableSlots(int disk) const {
-    const std::vector<int>& seats = demand_.slots[Scope::kDisk];
-    if (search_.overbook || seats.front() == seats.back()) return kUnlimited;
-    for (const int slots : seats) {
+    const std::vector<int>& counts = demand_.slots[Scope::kDisk];
+    if (search_.overbook || counts.front() == counts.back()) return kUnlimited;
+    for (const int slots : counts) {
       if (!Lacks(disk, ScratchCharges(disk, slots))) return slots;
     }
     return 0;
@@ -209,46 +262,29 @@ class Seater {
   std::tuple<bool, bool, double> VolumeMerit(int disk) const {
     const Charges charges = VolumeShare(demand_, demand_.claims.size());
     return {InService(disk), !Lacks(disk, charges),
-            ScorePool(node_.disk_pool(disk), charges, search_.strategy)};
-  }
-
-  std::optional<Refusal> CheckDefaultDisk() const {
-    if (disk_share_.empty() || search_.overbook) return std::nullopt;
-    const int disk = report_.DefaultDiskIndex();
-    if (disk < 0) return Refusal{Code::kDefaultDiskFull, disk_share_.front().resource};
-    if (!HasClass(disk)) return Refusal{Code::kNoSuchDiskClass, kDisk};
-    if (!InService(disk)) return Refusal{Code::kDisksOutOfService, kDisk};
-    if (const auto resource = Lacks(disk, disk_share_)) {
-      const bool offered = FindResource(node_.disk_pool(disk), *resource) != nullptr;
-      return Refusal{offered ? Code::kDefaultDiskFull : Code::kNotOnDefaultDisk, *resource};
-    }
-    return std::nullopt;
+            ScorePool(node_.pool({Scope::kDisk, disk}), charges, search_.strategy)};
   }
 
   const Node& node_;
   const Report& report_;
   const Demand& demand_;
   const Search& search_;
-  Charges numa_share_;
-  Charges disk_share_;
-  Candidates numa_candidates_;
-  Candidates disk_candidates_;
+  ByPoolKind<Selection> selections_;
   Indexes volume_disks_;
-  CandidateList numa_;
-  CandidateList disks_;
 };
 
 }  // namespace
 
-Verdict FindSeats(const Node& node, const Demand& demand, const Volumes& volumes,
-                  const Search& search, bool pinned) {
-  Seater seater(node, demand, search);
-  std::optional<Refusal> refusal = seater.FindVolumeDisks(volumes);
-  if (!refusal && pinned) refusal = seater.FindNumaCandidates();
-  if (!refusal) refusal = seater.FindDiskCandidates();
-  if (!refusal) refusal = seater.Choose();
+Verdict ChoosePools(const Node& node, const Demand& demand, const Volumes& volumes,
+                    const Search& search, bool pinned) {
+  PoolChooser chooser(node, demand, search);
+  std::optional<Refusal> refusal = chooser.FindVolumeDisks(volumes);
+  if (!refusal && pinned) refusal = chooser.FindCandidates(Scope::kNuma);
+  if (!refusal) refusal = chooser.FindCandidates(Scope::kDisk);
+  if (!refusal) refusal = chooser.CheckDefaultDisk();
+  if (!refusal) refusal = chooser.Choose();
   if (refusal) return *refusal;
-  return Fit{search.score_only ? Placement() : seater.Seats(), seater.Score()};
+  return Fit{search.score_only ? Placement() : chooser.ToPlacement(), chooser.Score()};
 }
 
 }  // namespace berth

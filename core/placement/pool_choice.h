@@ -8,7 +8,7 @@
 namespace berth {
 
 // With `pinned` false, the pod's `numa` count is set aside.
-Verdict FindSeats(const Node& node, const Demand& demand, const Volumes& volumes,
-                  const Search& search, bool pinned);
+Verdict ChoosePools(const Node& node, const Demand& demand, const Volumes& volumes,
+                    const Search& search, bool pinned);
 
 }  // namespace berth

@@ -14,15 +14,16 @@ using Code = Refusal::Code;
 // "4 cpu": the part of the pod's request that each of `pools` must hold.
 std::string Wanted(Resource resource, const Demand& demand, std::size_t pools) {
   if (resource == Resource()) return "all of the pod's requests together";
-  if (resource == kNuma || resource == kDisk) return fmt::format("a {} slot", resource.name());
+  if (IsSlotResource(resource)) return fmt::format("a {} slot", resource.name());
   const Amount request = demand.requests[resource];
   if (request == 0) return fmt::format("a slot's default {}", resource.name());
   const Amount share = Share(request, std::max<Amount>(1, static_cast<Amount>(pools)));
   return fmt::format("{} {}", FormatQuantity(share, resource), resource.name());
 }
 
-std::string NoPools(std::string_view noun, std::size_t count, Resource resource,
-                    const Demand& demand) {
+std::string NoPools(Scope kind, Resource resource, const Demand& demand) {
+  const std::string_view noun = PoolNoun(kind);
+  const std::size_t count = demand.slots[kind].size();
   const std::string wanted = Wanted(resource, demand, count);
   if (count <= 1) return fmt::format("node(s) had no {} with room for {}", noun, wanted);
   return fmt::format("node(s) did not have {} {}s with room for {} each", count, noun, wanted);
@@ -73,21 +74,26 @@ std::string_view CodeName(Code code) {
   return kNames[static_cast<int>(code)];
 }
 
+std::string WhyInvalid(const Refusal& refusal, const Demand& demand) {
+  if (refusal.code == Code::kAmountTooSmall) return WhyTooSmall(refusal.resource, demand);
+  return refusal.code == Code::kBadRequest ? demand.problem : "";
+}
+
 std::string Describe(const Refusal& refusal, const Demand& demand) {
   const Resource resource = refusal.resource;
   const std::string_view name = resource.name();
   const std::size_t disks = demand.slots[Scope::kDisk].size();
   switch (refusal.code) {
     case Code::kBadRequest:
-      return "node(s) refused an invalid request: " + demand.problem;
+    case Code::kAmountTooSmall:
+      return "node(s) refused an invalid request: " + WhyInvalid(refusal, demand);
     case Code::kBelowMinimum:
       return fmt::format("node(s) refused {}: below the minimum request of that type",
                          Wanted(resource, demand, 1));
     case Code::kAboveMaximum:
       return fmt::format("node(s) refused {}: above the maximum request of that type",
                          Wanted(resource, demand, 1));
-    case Code::kAmountTooSmall:
-      return "node(s) refused an invalid request: " + WhyTooSmall(resource, demand);
+
     case Code::kPluginStopping:
       return "node(s) had a Berth plugin that is stopping or restarting";
     case Code::kNoReport:
@@ -114,7 +120,7 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
       return fmt::format("node(s) had fewer than {} NUMA node(s)",
                          demand.slots[Scope::kNuma].size());
     case Code::kNumaFull:
-      return NoPools("NUMA node", demand.slots[Scope::kNuma].size(), resource, demand);
+      return NoPools(Scope::kNuma, resource, demand);
     case Code::kTooFewDisks:
       return fmt::format("node(s) had fewer than {} scratch disk(s)", disks);
     case Code::kNoSuchDiskClass:
@@ -128,7 +134,7 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
     case Code::kDisksOutOfService:
       return "node(s) had a disk that the pod needs unhealthy or cordoned";
     case Code::kDiskFull:
-      return NoPools("disk", disks, resource, demand);
+      return NoPools(Scope::kDisk, resource, demand);
     case Code::kDefaultDiskFull:
       return fmt::format("node(s) had no room for {} on the default disk",
                          Wanted(resource, demand, 1));

@@ -45,6 +45,10 @@ inline constexpr int kRefusalCodeCount = static_cast<int>(Refusal::Code::kVolume
 // A fixed word for metrics and JSON, such as "numa_full".
 std::string_view CodeName(Refusal::Code code);
 
+// For kBadRequest and kAmountTooSmall, says what is wrong with the pod's spec and how to mend it,
+// without mentioning nodes. For every other code it returns an empty string.
+std::string WhyInvalid(const Refusal& refusal, const Demand& demand);
+
 // Reads well after a count, as in "0/5 nodes are available: 3 node(s) had no NUMA node with 4 cpu
 // free". The scheduler groups equal strings, so this holds the pod's numbers and never the node's.
 std::string Describe(const Refusal& refusal, const Demand& demand);

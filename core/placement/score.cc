@@ -4,10 +4,14 @@ namespace berth {
 namespace {
 
 // Tuned with tests/sim; see docs/placement-quality.md.
-constexpr double kRarityShare =
-    0.7;                             // Of what `pack` thinks of a node; the rest is how full it is.
-constexpr double kCountShare = 0.7;  // Of rarity: how many large NUMA nodes, against how large.
-constexpr double kLargeNumaNode = 24'000;  // The millicores at which a NUMA node counts half.
+// The share of `pack`'s score that goes by Rarity(). The rest goes by how full the node is.
+constexpr double kRarityShare = 0.7;
+// The share of Rarity() that goes by the number of large NUMA nodes. The rest goes by their size.
+constexpr double kCountShare = 0.7;
+// A NUMA node of this many millicores counts as half large.
+constexpr double kLargeNumaNode = 24'000;
+// The weights of the pod's NUMA nodes and of its disks, where the whole node weighs 1.
+constexpr ByPoolKind<double> kPoolWeights{{1, 0.5}};
 
 // How full a pool would be, over the resources that the pod is weighed in.
 class Fullness {
@@ -38,11 +42,11 @@ class Fullness {
   int count_ = 0;
 };
 
-double MeanScore(const Node& node, Scope scope, std::span<const int> chosen,
-                 std::span<const Amounts::Entry> charges, Strategy strategy) {
+double MeanScore(const Node& node, Scope kind, const ChosenPools& chosen, Strategy strategy) {
   double sum = 0;
-  for (const int index : chosen) sum += ScorePool(node.pool({scope, index}), charges, strategy);
-  return sum / static_cast<double>(chosen.size());
+  for (const int index : chosen.indexes)
+    sum += ScorePool(node.pool({kind, index}), chosen.charges, strategy);
+  return sum / static_cast<double>(chosen.indexes.size());
 }
 
 // How well the node could serve pods that few nodes can: from 0 for small NUMA nodes to 1 for four
@@ -51,7 +55,7 @@ double MeanScore(const Node& node, Scope scope, std::span<const int> chosen,
 double Rarity(const Node& node) {
   const Account* cpu = FindResource(node.whole(), kCpu);
   if (cpu == nullptr) return 0;
-  const double count = std::max<double>(node.numa_count(), 1);
+  const double count = std::max<double>(node.pool_count(Scope::kNuma), 1);
   const double size = static_cast<double>(cpu->Capacity({.load = false})) / count / kLargeNumaNode;
   const double steep = size * size * size * size;
   const double large = steep / (1 + steep);  // 0.16 for 16 cores, 0.76 for 32, 0.98 for 64.
@@ -75,7 +79,7 @@ double ScorePool(Pool pool, std::span<const Amounts::Entry> charges, Strategy st
   return fullness.Score(strategy);
 }
 
-double ScoreNode(const Node& node, const Demand& demand, const Seating& seating,
+double ScoreNode(const Node& node, const Demand& demand, const ScoreInput& input,
                  Strategy strategy) {
   const Basis basis{.load = node.report().mode != Mode::kObserve};
   Fullness whole;
@@ -88,22 +92,19 @@ double ScoreNode(const Node& node, const Demand& demand, const Seating& seating,
   }
   double sum = whole.Score(strategy);
   double weight = 1;
-  if (!seating.numa.empty()) {
-    sum += MeanScore(node, Scope::kNuma, seating.numa, seating.numa_charges, strategy);
-    weight += 1;
-  }
-  if (!seating.disks.empty()) {
-    sum += 0.5 * MeanScore(node, Scope::kDisk, seating.disks, seating.disk_charges, strategy);
-    weight += 0.5;
+  for (const Scope kind : kPoolKinds) {
+    if (input.pools[kind].indexes.empty()) continue;
+    sum += kPoolWeights[kind] * MeanScore(node, kind, input.pools[kind], strategy);
+    weight += kPoolWeights[kind];
   }
   double liking = sum / weight;
   if (strategy == Strategy::kPack) {
     liking = (1 - kRarityShare) * liking + kRarityShare * (1 - Rarity(node));
   }
-  const double score = 0.8 * liking + 0.1 * seating.local_disks + 0.1 * seating.closeness;
+  const double score = 0.8 * liking + 0.1 * input.local_disks + 0.1 * input.closeness;
   // Any node that can pin the pod beats any that cannot.
   if (!demand.numa_preferred || demand.slots[Scope::kNuma].empty()) return score;
-  return seating.unpinned ? 0.4 * score : 0.6 + 0.4 * score;
+  return input.unpinned ? 0.4 * score : 0.6 + 0.4 * score;
 }
 
 }  // namespace berth

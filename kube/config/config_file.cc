@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "core/units/floors.h"
 #include "core/units/quantity.h"
 #include "kube/config/settings.h"
 #include "support/files.h"
@@ -54,17 +55,30 @@ ResourceType ReadType(const Setting& setting, const Types& earlier) {
   return type;
 }
 
+// Refuses an amount that is so small that its suffix must have been forgotten. Zero is allowed,
+// since it is how a resource is switched off.
+void CheckFloor(const Setting& setting, Amount amount, const ResourceType& type) {
+  constexpr Amount kLeastMemory = 1 << 20;
+  const Amount floor = type.resource == kMemory ? kLeastMemory : FloorOf(type.resource);
+  if (amount == 0 || amount >= floor) return;
+  const std::optional<std::string> meant = WithLikelySuffix(amount, type.resource);
+  setting.Fail(fmt::format("{} is only {}; write at least {}{}", Quoted(setting.Text()),
+                           FormatAmount(amount, type.unit), FormatQuantity(floor, type.resource),
+                           meant ? " (did you mean " + *meant + "?)" : ""));
+}
+
 ResourceSettings ReadResource(const Setting& setting, const ResourceType& type) {
   setting.WithKeys({"capacity", "overcommit", "burst", "perSlot"});
   const Resource resource = type.resource;
   ResourceSettings settings;
   if (setting["capacity"].present()) {
     setting["capacity"].Read(settings.capacity.emplace(), type.unit, Rounding::kDown);
+    CheckFloor(setting["capacity"], *settings.capacity, type);
   } else if (!resource.IsNative() && !resource.IsBuiltIn()) {
     setting["capacity"].Fail("is missing; Berth cannot detect a declared type, so state it");
   }
   setting["overcommit"].Read(settings.overcommit, Factor{10'000}, kHundredfold);
-  if ((resource == kNuma || resource == kDisk) &&
+  if (IsSlotResource(resource) &&
       settings.overcommit.Times(settings.capacity.value_or(0)) > kMaxSlots) {
     setting["capacity"].Fail(fmt::format("is too many slots; the limit is {}", kMaxSlots));
   }
@@ -83,6 +97,7 @@ ResourceSettings ReadResource(const Setting& setting, const ResourceType& type) 
   }
   setting["burst"].Read(settings.burst, Factor{}, kHundredfold);
   setting["perSlot"].Read(settings.per_slot, type.unit, Rounding::kUp);
+  CheckFloor(setting["perSlot"], settings.per_slot, type);
   return settings;
 }
 
@@ -160,6 +175,7 @@ std::vector<StatedNumaNode> ReadNumaNodes(const Setting& list) {
       return nodes;
     }
     setting["memory"].Read(numa.memory, Unit::kBytes, Rounding::kDown);
+    CheckFloor(setting["memory"], numa.memory, {kMemory, Unit::kBytes});
     for (const Setting& distance : setting["distances"].Items()) {
       distance.Read(numa.distances.emplace_back(), 1, 255);
     }

@@ -24,12 +24,14 @@ absl::StatusOr<NodeObject> DecodeNode(Json object) {
   // The API server's default.
   if (status["allocatable"].IsNull()) node.facts.allocatable = node.capacity;
   node.unschedulable = object["spec"]["unschedulable"].Bool().value_or(false);
-  int position = 0;
   for (const Json taint : object["spec"]["taints"]) {
-    if (taint["key"].Text() == kStartupTaint) node.startup_taint = position;
-    node.softly_tainted |= taint["effect"].Text() == "PreferNoSchedule";
-    ++position;
+    if (taint["key"].Text() == kStartupTaint)
+      node.startup_taint = static_cast<int>(node.taints.size());
+    node.taints.push_back(
+        {taint["key"].String(), taint["value"].String(), taint["effect"].String()});
   }
+  node.zone = node.traits().Zone();
+  node.softly_tainted = node.traits().IsSoftlyTainted();
   return node;
 }
 

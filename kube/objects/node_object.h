@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/model/node.h"
+#include "core/model/node_rules.h"
 #include "support/json.h"
 
 namespace berth::kube {
@@ -20,8 +21,15 @@ struct NodeObject {
   NodeFacts facts;
   Amounts capacity;
   bool unschedulable = false;
-  bool softly_tainted = false;  // It has a PreferNoSchedule taint.
-  int startup_taint = -1;       // Its position in spec.taints, if it is there.
+  std::vector<Taint> taints;  // All of spec.taints, in their order.
+
+  // DecodeNode() derives these three from `labels` and `taints`, for code that reads them often.
+  std::string zone;
+  bool softly_tainted = false;  // The Node has a PreferNoSchedule taint.
+  int startup_taint = -1;       // The position of kStartupTaint in spec.taints, or -1.
+
+  // What NodeRules::Check() needs. The view points into this object.
+  NodeTraits traits() const { return {name, labels, taints, unschedulable}; }
   bool operator==(const NodeObject&) const = default;
 };
 

@@ -1,7 +1,5 @@
 #include "kube/objects/node_selector.h"
 
-#include <algorithm>
-
 namespace berth::kube {
 
 Requirements DecodeRequirements(Json list) {
@@ -34,14 +32,6 @@ Labels DecodeLabels(Json labels) {
   labels.ForEachMember(
       [&](std::string_view key, Json value) { decoded.emplace(key, value.Text()); });
   return decoded;
-}
-
-bool NodeSelector::Matches(const std::string& node_name, const Labels& node_labels) const {
-  return std::any_of(terms.begin(), terms.end(), [&](const Term& term) {
-    if (term.labels.empty() && term.fields.empty()) return false;
-    return AllHold(term.labels, node_labels) &&
-           (term.fields.empty() || AllHold(term.fields, {{"metadata.name", node_name}}));
-  });
 }
 
 NodeSelector DecodeNodeSelector(Json selector) {

@@ -8,7 +8,7 @@ namespace {
 using testing::HasSubstr;
 
 std::string ExplainP(const std::string& yaml, std::optional<kube::WallTime> now = std::nullopt) {
-  const Cluster cluster = ClusterOf(yaml, {}, now);
+  const ClusterSnapshot cluster = ClusterOf(yaml, {}, now);
   return Explain(cluster, FindPod(cluster, "", "p").value());
 }
 
@@ -45,6 +45,19 @@ TEST(Explain, AWaitingPodGetsNumbersAndAChangeThatFits) {
       {{},
        {.status = "phase: Failed, reason: Rejected, message: why"},
        "room.\nFailed: Rejected: why\n"},
+      {{.status = "pluginStopping: true"},
+       {.limits = "berth.dev/disk: 5"},
+       "n had a Berth plugin that is stopping or restarting"},
+      {{},
+       {.limits = "berth.dev/disk-bandwidth: 200"},
+       "No node can take it: berth.dev/disk-bandwidth: 200 is only 200 B/s"},
+      {{},
+       {.limits = "berth.dev/disk: 1, berth.dev/disk-bandwidth: 200", .spec = "nodeName: n"},
+       "(did you mean 200M?)"},
+      {{}, {.metadata = "annotations: {berth.dev/numa: '1'}"}, "Warning: Berth ignores"},
+      {{},
+       {.metadata = "annotations: {berth.dev/numa: '1'}", .spec = "nodeName: n"},
+       "Warning: Berth ignores"},
       {{}, {.spec = "nodeSelector: {a: b}"}, "1 node(s) did not match"},
       {{}, {.spec = "schedulerName: berht"}, "check that the scheduler \"berht\" is running"},
       {{},
@@ -99,7 +112,8 @@ TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {
 }
 
 TEST(Explain, ANameInTwoNamespacesNeedsOne) {
-  const Cluster cluster = ClusterOf(PodText().Yaml() + PodText{.metadata = "namespace: x"}.Yaml());
+  const ClusterSnapshot cluster =
+      ClusterOf(PodText().Yaml() + PodText{.metadata = "namespace: x"}.Yaml());
   EXPECT_EQ(Message(FindPod(cluster, "", "p").status()), "choose one of default/p, x/p with -n");
   EXPECT_EQ(FindPod(cluster, "x", "p").value(), 1U);
   EXPECT_EQ(Message(FindPod(cluster, "y", "p").status()), "no pod is named y/p");

@@ -1,4 +1,5 @@
 #include "cli/input/label_selector.h"
+#include "cli/plan/plan.h"
 #include "support/yaml.h"
 #include "tests/cli/objects.h"
 
@@ -8,9 +9,9 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string PodKeys(const std::vector<PodEntry>& pods) {
+std::string PodKeys(const std::vector<PodInfo>& pods) {
   std::string keys;
-  for (const PodEntry& entry : pods) keys += (keys.empty() ? "" : " ") + entry.pod.Key();
+  for (const PodInfo& entry : pods) keys += (keys.empty() ? "" : " ") + entry.pod.Key();
   return keys;
 }
 
@@ -89,7 +90,7 @@ TEST(Inventory, SaysWhatItPassesOver) {
           PodText{.spec = "nodeName: gone"}.Yaml(),
       notes);
   ASSERT_TRUE(contents.ok()) << contents.status();
-  BuildCluster(*contents, {}, std::nullopt, notes);
+  BuildSnapshot(*contents, {}, std::nullopt, notes);
   EXPECT_THAT(notes, ElementsAre(HasSubstr("kind Job"), HasSubstr("kind Service"),
                                  HasSubstr("unknown Node: default/p"), HasSubstr("name: lone")));
 }
@@ -146,10 +147,14 @@ TEST(Inventory, AMisspellingThatWouldChangeTheAnswerIsRefusedOrNoted) {
       "{kind: Node, metadata: {name: bare}}\n---\n{kind: NodeBerth, metadata: {name: bare}, "
       "status: {numanodes: [], disks: [{id: a, resources: {x.io/y: {physical: 1, externl: 1}}}]}}" +
       PodText{.metadata = "annotations: {berth.dev/numa-polcy: preferred}"}.Yaml();
-  BuildCluster(Read(yaml, notes).value(), {}, std::nullopt, notes);
-  EXPECT_THAT(notes, testing::ElementsAre(testing::EndsWith("NodeBerths: \"externl, numanodes\""),
-                                          testing::EndsWith("berth.dev/numa-polcy of default/p"),
-                                          testing::EndsWith("lists neither: bare")));
+  ClusterSnapshot cluster = BuildSnapshot(Read(yaml, notes).value(), {}, std::nullopt, notes);
+  Plan(cluster, notes);
+  EXPECT_THAT(
+      notes,
+      testing::ElementsAre(
+          testing::EndsWith("NodeBerths: \"externl, numanodes\""),
+          testing::EndsWith("lists neither: bare"),
+          testing::StartsWith("default/p: Berth ignores the annotation \"berth.dev/numa-polcy\"")));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "cli/shared/cluster.h"
+#include "cli/shared/snapshot.h"
 
 namespace berth::cli {
 
@@ -67,12 +67,12 @@ inline absl::StatusOr<Inventory::Contents> Read(const std::string& yaml, Notes& 
   return std::move(inventory).Finish(notes);
 }
 
-inline Cluster ClusterOf(const std::string& yaml, const Config& config = {},
-                         std::optional<kube::WallTime> now = std::nullopt) {
+inline ClusterSnapshot ClusterOf(const std::string& yaml, const Config& config = {},
+                                 std::optional<kube::WallTime> now = std::nullopt) {
   Notes notes;
   auto contents = Read(yaml, notes);
   EXPECT_TRUE(contents.ok()) << contents.status();
-  return BuildCluster(contents.value_or(Inventory::Contents()), config, now, notes);
+  return BuildSnapshot(contents.value_or(Inventory::Contents()), config, now, notes);
 }
 
 }  // namespace berth::cli

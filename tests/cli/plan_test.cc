@@ -12,14 +12,14 @@ using testing::HasSubstr;
 
 // "node/NUMA nodes/disks" or the reason, for each pod.
 std::vector<std::string> Answers(const std::string& yaml, Strategy strategy = Strategy::kSpread) {
-  Cluster cluster = ClusterOf(yaml, {.policy = {.strategy = strategy}});
+  ClusterSnapshot cluster = ClusterOf(yaml, {.policy = {.strategy = strategy}});
   Notes notes;
   std::vector<std::string> answers;
   for (const Planned& planned : Plan(cluster, notes)) {
     const Placement& at = planned.placement;
-    answers.push_back(planned.machine == nullptr
+    answers.push_back(planned.node_info == nullptr
                           ? planned.reason
-                          : fmt::format("{}/{}/{}{}", planned.machine->object.name,
+                          : fmt::format("{}/{}/{}{}", planned.node_info->object.name,
                                         fmt::join(at.numa_nodes, ","), fmt::join(at.disks, ","),
                                         fmt::join(at.volume_disks, ",")));
   }
@@ -107,7 +107,8 @@ TEST(Plan, RespectsSelectorsAffinityTaintsAndCordons) {
 }
 
 TEST(Plan, SaysWhatItDidNotEvaluate) {
-  Cluster cluster = ClusterOf(PodText{.spec = "topologySpreadConstraints: [{maxSkew: 1}]"}.Yaml());
+  ClusterSnapshot cluster =
+      ClusterOf(PodText{.spec = "topologySpreadConstraints: [{maxSkew: 1}]"}.Yaml());
   Notes notes;
   Plan(cluster, notes);
   EXPECT_THAT(notes, ElementsAre("did not evaluate topology spread constraints, for default/p"));
@@ -134,9 +135,9 @@ spec:
   EXPECT_THAT(Answers(NodeText{"bare", 8}.Yaml() + yaml + set),
               ElementsAre("n/1/b", "n/0/a", HasSubstr("2 node(s) had no free local volume")));
 
-  Cluster on_demand = ClusterOf(NodeText().Yaml() + set);
+  ClusterSnapshot on_demand = ClusterOf(NodeText().Yaml() + set);
   Notes notes;
-  EXPECT_NE(Plan(on_demand, notes).at(2).machine, nullptr);
+  EXPECT_NE(Plan(on_demand, notes).at(2).node_info, nullptr);
   EXPECT_THAT(notes.back(), HasSubstr("charged no disk"));
 }
 
@@ -144,19 +145,35 @@ TEST(Plan, AClusterThatIsSampledStillFindsTheOneNodeThatFitsAndStillPacks) {
   std::string yaml;
   for (int i = 0; i < 40; ++i) yaml += NodeText{fmt::format("n{}", i), i == 17 ? 8 : 4}.Yaml();
   for (const char* name : {"a", "b", "c"}) yaml += PodText{name}.Yaml();
-  Cluster cluster = ClusterOf(yaml + Pinned("large", 8).Yaml(),
-                              {.policy = {.strategy = Strategy::kPack, .shortlist = 2}});
+  ClusterSnapshot cluster = ClusterOf(yaml + Pinned("large", 8).Yaml(),
+                                      {.policy = {.strategy = Strategy::kPack, .shortlist = 2}});
   Notes notes;
   const std::vector<Planned> plan = Plan(cluster, notes);
-  EXPECT_EQ(plan.at(1).machine, plan.at(0).machine);
-  EXPECT_EQ(plan.at(2).machine, plan.at(0).machine);
-  EXPECT_EQ(plan.at(3).machine, cluster.FindMachine("n17"));
+  EXPECT_EQ(plan.at(1).node_info, plan.at(0).node_info);
+  EXPECT_EQ(plan.at(2).node_info, plan.at(0).node_info);
+  EXPECT_EQ(plan.at(3).node_info, cluster.FindNode("n17"));
 }
 
 TEST(Plan, AReplicaIsRefusedLikeTheOneBeforeItButAnotherPodIsNot) {
   EXPECT_THAT(Answers(NodeText().Yaml() + Pinned("a", 5).Yaml() + Pinned("b", 5).Yaml() +
                       Pinned("c", 4).Yaml()),
               ElementsAre(HasSubstr("5 cpu"), HasSubstr("5 cpu"), "n/0/"));
+}
+
+TEST(Plan, AForgottenSuffixIsRefusedWithTheFixEvenWhereNoNodeHasRoom) {
+  EXPECT_THAT(Answers(NodeText().Yaml() +
+                      PodText{.limits = "cpu: 99, berth.dev/disk-bandwidth: 200"}.Yaml()),
+              ElementsAre(HasSubstr("did you mean 200M?")));
+}
+
+TEST(Plan, NotesEachWarningOnceWithItsPods) {
+  const std::string misspelt = "annotations: {berth.dev/volume: data}";
+  ClusterSnapshot cluster = ClusterOf(PodText{.name = "a", .metadata = misspelt}.Yaml() +
+                                      PodText{.name = "b", .metadata = misspelt}.Yaml());
+  Notes notes;
+  Plan(cluster, notes);
+  EXPECT_THAT(notes, ElementsAre("default/a, default/b: Berth ignores the annotation "
+                                 "\"berth.dev/volume\"; did you mean berth.dev/volumes?"));
 }
 
 }  // namespace

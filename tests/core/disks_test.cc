@@ -124,7 +124,7 @@ TEST(Disks, SpaceIsHeldOnceUntilTheFolderIsGone) {
   const Placement placement{.disks = {"a"}};
   const BoundPod running[] = {{"pod", &demand, &placement}};
   for (const Node& node : {BuildNode({}, report, running, {}), BuildNode({}, report, {}, {})}) {
-    EXPECT_EQ(FindResource(node.disk_pool(0), kDiskSpace)->Room(), 40 * kGi);
+    EXPECT_EQ(FindResource(node.pool({Scope::kDisk, 0}), kDiskSpace)->Room(), 40 * kGi);
   }
 }
 

@@ -94,7 +94,7 @@ RC_GTEST_PROP(Burst, NeverChangesAPlacement, ()) {
   }
 }
 
-RC_GTEST_PROP(Overcommit, NeverChangesACeiling, ()) {
+RC_GTEST_PROP(Overcommit, NeverChangesADiskLimit, ()) {
   Report report = AnyReport();
   const Demand demand = AnyDemand();
   const Placement placement = Settle(NodeOf(report), demand, {}).placement;

@@ -21,15 +21,15 @@ void CheckReportsReadBack(const Inventory::Contents& contents) {
   }
 }
 
-void CheckFitsHaveRoom(const Cluster& cluster, const Demand& demand) {
-  for (const Machine& machine : cluster.machines) {
-    if (!std::holds_alternative<Score>(cluster.JudgeRoom(machine, demand))) continue;
-    const Verdict verdict = Place(machine.node, demand, cluster.policy, cluster.volumes);
+void CheckFitsHaveRoom(const ClusterSnapshot& cluster, const Demand& demand) {
+  for (const NodeInfo& info : cluster.nodes) {
+    if (!std::holds_alternative<Score>(cluster.FilterByRoom(info, demand))) continue;
+    const Verdict verdict = Place(info.node, demand, cluster.policy, cluster.volumes);
     const Fit* fit = std::get_if<Fit>(&verdict);
     Require(fit != nullptr, "a pod that has a score has a placement");
     Require(fit->score >= 0 && fit->score <= 1, "a score is from 0 to 1");
     // A claim that is yet to be provisioned has no disk, and the node then places the pod itself.
-    Require(!demand.claims.empty() || Allows(machine.node, demand, fit->placement),
+    Require(!demand.claims.empty() || Allows(info.node, demand, fit->placement),
             "the node accepts what the extender proposes");
   }
 }
@@ -46,12 +46,12 @@ void Fuzz(const std::string& input) {
 
   const Config config{
       .policy = {.strategy = input.size() % 2 ? Strategy::kPack : Strategy::kSpread}};
-  Cluster cluster = BuildCluster(*std::move(contents), config, std::nullopt, notes);
+  ClusterSnapshot cluster = BuildSnapshot(*std::move(contents), config, std::nullopt, notes);
   for (std::size_t i = 0; i < cluster.pods.size(); ++i) {
     CheckFitsHaveRoom(cluster, cluster.pods[i].pod.demand);
     Require(!Explain(cluster, i).empty(), "every pod can be explained");
   }
-  const std::vector<NodeView> views = Survey(cluster, {}).value();
+  const std::vector<NodeView> views = ViewNodes(cluster, {}).value();
   Require(JsonDocument::Parse(TopAsJson(views)).ok(), "top writes JSON");
   Require(!PoolsAsText(views, {}).empty() && !NodesAsText(views, {}).empty(), "top writes text");
   const std::vector<Planned> plan = Plan(cluster, notes);

@@ -3,6 +3,7 @@
 #include "kube/objects/node_berth.h"
 #include "kube/objects/node_object.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/pod_node_rules.h"
 #include "kube/objects/volume_objects.h"
 #include "support/yaml.h"
 
@@ -221,6 +222,23 @@ TEST(Claim, IsExpectedOnlyOnAVolumeThatTheSchedulerWouldBindItTo) {
   EXPECT_FALSE(suits("{selector: {matchLabels: {tier: slow}}}"));
   EXPECT_FALSE(suits("{accessModes: [ReadWriteMany]}"));
   EXPECT_FALSE(suits("{volumeMode: Block}"));
+}
+
+TEST(NodeObject, DerivesItsZoneAndSoftTaintAndMeetsAPodsRules) {
+  const NodeObject node = From(R"(
+metadata: {name: n, labels: {topology.kubernetes.io/zone: east}}
+spec: {unschedulable: true, taints: [{key: soft, effect: PreferNoSchedule}]}
+)",
+                               DecodeNode)
+                              .value();
+  EXPECT_EQ(node.zone, "east");
+  EXPECT_TRUE(node.softly_tainted);
+  EXPECT_EQ(NodeRules().Check(node.traits()), BrokenRule::kCordon);
+  const std::string tolerant =
+      "tolerations: [{key: node.kubernetes.io/unschedulable, operator: Exists}]";
+  EXPECT_EQ(From(tolerant, DecodeNodeRules).Check(node.traits()), std::nullopt);
+  EXPECT_EQ(From(tolerant + "\nnodeSelector: {a: b}", DecodeNodeRules).Check(node.traits()),
+            BrokenRule::kSelector);
 }
 
 }  // namespace

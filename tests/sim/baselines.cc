@@ -21,27 +21,27 @@ class NodeTotals : public Scheduler {
  public:
   explicit NodeTotals(const std::vector<Server>& servers) : servers_(servers) {}
 
-  std::optional<Seat> Choose(const Job& job, const std::vector<Use>& uses) override {
-    std::optional<Seat> seat;
+  std::optional<Assignment> Choose(const Job& job, const std::vector<Use>& uses) override {
+    std::optional<Assignment> assignment;
     double best = -1;
     for (int i = 0; i < std::ssize(servers_); ++i) {
       if (const double free = FreeShare(servers_[i], uses[i], job); free > best) {
         best = free;
-        seat = Seat{i};
+        assignment = Assignment{i};
       }
     }
-    if (!seat) return seat;
+    if (!assignment) return assignment;
 
-    const Server& server = servers_[seat->server];
-    const Use& use = uses[seat->server];
-    seat->numa = FirstThatHold(job.numa_nodes, server.numa.size(), 0, [&](int i) {
+    const Server& server = servers_[assignment->server];
+    const Use& use = uses[assignment->server];
+    assignment->numa = FirstThatHold(job.numa_nodes, server.numa.size(), 0, [&](int i) {
       return (server.numa[i].physical - use.numa[i]).Holds(job.NumaShare());
     });
-    seat->drives.resize(server.drives.size());
-    std::iota(seat->drives.begin(), seat->drives.end(), 0);
-    std::ranges::stable_sort(seat->drives, {}, [&](int i) { return use.drives[i].slots; });
-    seat->drives.resize(job.disks);
-    return seat;
+    assignment->drives.resize(server.drives.size());
+    std::iota(assignment->drives.begin(), assignment->drives.end(), 0);
+    std::ranges::stable_sort(assignment->drives, {}, [&](int i) { return use.drives[i].slots; });
+    assignment->drives.resize(job.disks);
+    return assignment;
   }
 
  private:
@@ -67,24 +67,25 @@ class FirstFit : public Scheduler {
   explicit FirstFit(const std::vector<Server>& servers)
       : servers_(servers), next_numa_(servers.size()) {}
 
-  std::optional<Seat> Choose(const Job& job, const std::vector<Use>& uses) override {
+  std::optional<Assignment> Choose(const Job& job, const std::vector<Use>& uses) override {
     for (int at = 0; at < std::ssize(servers_); ++at) {
       const Server& server = servers_[at];
       const Use& use = uses[at];
       if (!(server.Usable() - use.whole).Holds(job.size)) continue;
-      Seat seat{at};
-      seat.numa = FirstThatHold(job.numa_nodes, server.numa.size(), next_numa_[at], [&](int i) {
-        const Server::Numa& numa = server.numa[i];
-        return (numa.physical - numa.outside - use.numa[i]).Holds(job.NumaShare());
-      });
-      seat.drives = FirstThatHold(job.disks, server.drives.size(), 0, [&](int i) {
+      Assignment assignment{at};
+      assignment.numa =
+          FirstThatHold(job.numa_nodes, server.numa.size(), next_numa_[at], [&](int i) {
+            const Server::Numa& numa = server.numa[i];
+            return (numa.physical - numa.outside - use.numa[i]).Holds(job.NumaShare());
+          });
+      assignment.drives = FirstThatHold(job.disks, server.drives.size(), 0, [&](int i) {
         const Server::Drive& drive = server.drives[i];
         return use.drives[i].slots < kSlotsPerDisk &&
                drive.bandwidth - drive.outside - use.drives[i].bandwidth >= job.DiskShare();
       });
-      if (seat.numa.empty() || std::ssize(seat.drives) < job.disks) continue;
-      next_numa_[at] = seat.numa.back() + 1;
-      return seat;
+      if (assignment.numa.empty() || std::ssize(assignment.drives) < job.disks) continue;
+      next_numa_[at] = assignment.numa.back() + 1;
+      return assignment;
     }
     return std::nullopt;
   }

@@ -1,8 +1,8 @@
 #include <map>
 #include <string>
 
-#include "cli/plan/sampler.h"
 #include "core/placement/build_node.h"
+#include "core/placement/node_sampler.h"
 #include "tests/sim/scheduler.h"
 
 namespace berth::sim {
@@ -48,34 +48,38 @@ class Berth : public Scheduler {
       const NodeFacts facts{
           .allocatable = {{kCpu, server.allocatable.cpu}, {kMemory, server.allocatable.memory}}};
       const auto report = std::make_shared<const Report>(ReportOf(server));
-      hosts_.push_back({facts, report, Node(facts, report, policy_)});
+      hosts_.push_back(
+          {std::to_string(hosts_.size()), facts, report, Node(facts, report, policy_)});
     }
+    for (const Host& host : hosts_) candidates_.emplace_back(host.name);
   }
 
-  std::optional<Seat> Choose(const Job& job, const std::vector<Use>&) override {
+  std::optional<Assignment> Choose(const Job& job, const std::vector<Use>&) override {
     const Demand demand = DemandOf(job);
-    const auto place = [&](std::size_t at) { return Place(hosts_[at].node, demand, policy_); };
-    const auto best = sampler_.Best(hosts_.size(), policy_.shortlist, [&](std::size_t at) {
-      const Verdict verdict = place(at);
-      const Fit* fit = std::get_if<Fit>(&verdict);
-      return fit != nullptr ? std::optional(fit->score) : std::nullopt;
-    });
-    if (!best) return std::nullopt;
-    const Placement placement = std::get<Fit>(place(*best)).placement;
-    Seat seat{static_cast<int>(*best), placement.numa_nodes};
-    for (const std::string& id : placement.disks) seat.drives.push_back(std::stoi(id));
-    return seat;
+    const std::vector<NodeSampler::Choice> shortlist =
+        sampler_.Shortlist(candidates_, policy_.shortlist,
+                           [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
+                             const Rating rating = Rate(hosts_[at].node, demand, policy_, {});
+                             if (rating.refusal) return std::nullopt;
+                             return NodeSampler::Suitability{.score = rating.score};
+                           });
+    if (shortlist.empty()) return std::nullopt;
+    const std::size_t best = shortlist.front().position;
+    const Placement placement = std::get<Fit>(Place(hosts_[best].node, demand, policy_)).placement;
+    Assignment assignment{static_cast<int>(best), placement.numa_nodes};
+    for (const std::string& id : placement.disks) assignment.drives.push_back(std::stoi(id));
+    return assignment;
   }
 
-  void Started(const Job& job, const Seat& seat) override {
-    Host& host = hosts_[seat.server];
-    kube::Pod& pod = host.pods[&job] = {DemandOf(job), {.numa_nodes = seat.numa}};
-    for (const int drive : seat.drives) pod.placement.disks.push_back(std::to_string(drive));
+  void Started(const Job& job, const Assignment& assignment) override {
+    Host& host = hosts_[assignment.server];
+    PlacedJob& pod = host.pods[&job] = {DemandOf(job), {.numa_nodes = assignment.numa}};
+    for (const int drive : assignment.drives) pod.placement.disks.push_back(std::to_string(drive));
     host.node.Charge(pod.demand, pod.placement);
   }
 
-  void Left(const Job& job, const Seat& seat) override {
-    Host& host = hosts_[seat.server];
+  void Left(const Job& job, const Assignment& assignment) override {
+    Host& host = hosts_[assignment.server];
     host.pods.erase(&job);
     std::vector<BoundPod> bound_pods;
     bound_pods.reserve(host.pods.size());
@@ -85,20 +89,22 @@ class Berth : public Scheduler {
   }
 
  private:
-  struct kube::Pod {
+  struct PlacedJob {
     Demand demand;
     Placement placement;
   };
   struct Host {
+    std::string name;
     NodeFacts facts;
     std::shared_ptr<const Report> report;
     Node node;
-    std::map<const Job*, kube::Pod> pods;
+    std::map<const Job*, PlacedJob> pods;
   };
 
   Policy policy_;
-  cli::Sampler sampler_;
+  NodeSampler sampler_;
   std::vector<Host> hosts_;
+  std::vector<std::string_view> candidates_;  // The names of hosts_.
 };
 
 }  // namespace

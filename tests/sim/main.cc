@@ -41,7 +41,7 @@ std::vector<std::pair<std::string, std::string>> Figures(const Tallies& tallies,
           {"refused", std::to_string(tally.refused)},
           {"killed", std::to_string(tally.killed)},
           {"disks_oversubscribed", std::to_string(tally.disks_oversubscribed)},
-          {"local_disks_percent", Ratio(tally.local_disk_seats, tally.disk_seats, 100)}};
+          {"local_disks_percent", Ratio(tally.local_disk_slots, tally.disk_slots, 100)}};
 }
 
 std::string PackOverFirstFit(const Tallies& tallies) {
@@ -65,7 +65,7 @@ std::string AsText(const Tallies& tallies) {
   table.Add(
       {"POLICY", "CPU PLACED %", "STRANDED %", "REFUSED", "KILLED", "DISKS OVER", "LOCAL DISKS %"});
   for (int contender = 0; contender < std::ssize(kNames); ++contender) {
-    std::vector<Table::Cell> row = {kNames[contender]};
+    std::vector<cli::Table::Cell> row = {kNames[contender]};
     for (const auto& [name, figure] : Figures(tallies, contender)) {
       row.emplace_back(figure == "null" ? "-" : figure);
     }

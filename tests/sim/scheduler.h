@@ -10,7 +10,7 @@
 
 namespace berth::sim {
 
-struct Seat {
+struct Assignment {
   int server = 0;
   std::vector<int> numa;  // Empty if no NUMA nodes hold the job: the kubelet then kills it.
   std::vector<int> drives;
@@ -33,9 +33,9 @@ class Scheduler {
   virtual ~Scheduler() = default;
 
   // None refuses the job. `uses` has an entry for each server.
-  virtual std::optional<Seat> Choose(const Job& job, const std::vector<Use>& uses) = 0;
-  virtual void Started(const Job&, const Seat&) {}
-  virtual void Left(const Job&, const Seat&) {}
+  virtual std::optional<Assignment> Choose(const Job& job, const std::vector<Use>& uses) = 0;
+  virtual void Started(const Job&, const Assignment&) {}
+  virtual void Left(const Job&, const Assignment&) {}
 };
 
 // Each keeps a reference to `servers`.

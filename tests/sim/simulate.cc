@@ -33,21 +33,21 @@ Tally Replay(const Scenario& scenario, Start start, Leave leave) {
 }
 
 // Whether the kubelet would run the job so seated.
-bool Admits(const Server& server, const Use& use, const Job& job, const Seat& seat) {
-  return std::ssize(std::set(seat.numa.begin(), seat.numa.end())) == job.numa_nodes &&
-         std::ssize(std::set(seat.drives.begin(), seat.drives.end())) == job.disks &&
+bool Admits(const Server& server, const Use& use, const Job& job, const Assignment& assignment) {
+  return std::ssize(std::set(assignment.numa.begin(), assignment.numa.end())) == job.numa_nodes &&
+         std::ssize(std::set(assignment.drives.begin(), assignment.drives.end())) == job.disks &&
          (server.allocatable - use.whole).Holds(job.size) &&
-         std::ranges::all_of(seat.numa, [&](int i) {
+         std::ranges::all_of(assignment.numa, [&](int i) {
            return (server.numa[i].physical - use.numa[i]).Holds(job.NumaShare());
          });
 }
 
 // `sign` is 1 or -1.
-void Book(const Job& job, const Seat& seat, int sign, Use& use) {
+void Book(const Job& job, const Assignment& assignment, int sign, Use& use) {
   const auto times_sign = [&](Size size) { return Size{sign * size.cpu, sign * size.memory}; };
   use.whole = use.whole + times_sign(job.size);
-  for (const int i : seat.numa) use.numa[i] = use.numa[i] + times_sign(job.NumaShare());
-  for (const int i : seat.drives) {
+  for (const int i : assignment.numa) use.numa[i] = use.numa[i] + times_sign(job.NumaShare());
+  for (const int i : assignment.drives) {
     use.drives[i].bandwidth += sign * job.DiskShare();
     use.drives[i].slots += sign;
   }
@@ -62,8 +62,8 @@ void Tally::Add(const Tally& other) {
   refused += other.refused;
   killed += other.killed;
   disks_oversubscribed += other.disks_oversubscribed;
-  disk_seats += other.disk_seats;
-  local_disk_seats += other.local_disk_seats;
+  disk_slots += other.disk_slots;
+  local_disk_slots += other.local_disk_slots;
 }
 
 Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
@@ -73,28 +73,28 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     uses.push_back({.numa = std::vector<Size>(server.numa.size()),
                     .drives = std::vector<Use::Drive>(server.drives.size())});
   }
-  std::map<const Job*, Seat> seats;
+  std::map<const Job*, Assignment> seats;
   std::set<const Server::Drive*> oversubscribed;
 
   const auto start = [&](const Job& job, Tally& tally) {
-    const std::optional<Seat> seat = scheduler.Choose(job, uses);
-    if (!seat) {
+    const std::optional<Assignment> assignment = scheduler.Choose(job, uses);
+    if (!assignment) {
       ++tally.refused;
       return false;
     }
-    const Server& server = scenario.servers[seat->server];
-    Use& use = uses[seat->server];
-    if (!Admits(server, use, job, *seat)) {
+    const Server& server = scenario.servers[assignment->server];
+    Use& use = uses[assignment->server];
+    if (!Admits(server, use, job, *assignment)) {
       ++tally.killed;
       return false;
     }
-    Book(job, *seat, 1, use);
-    scheduler.Started(job, *seat);
-    seats[&job] = *seat;
-    for (const int i : seat->drives) {
+    Book(job, *assignment, 1, use);
+    scheduler.Started(job, *assignment);
+    seats[&job] = *assignment;
+    for (const int i : assignment->drives) {
       const Server::Drive& drive = server.drives[i];
-      ++tally.disk_seats;
-      tally.local_disk_seats += std::ranges::count(seat->numa, drive.numa);
+      ++tally.disk_slots;
+      tally.local_disk_slots += std::ranges::count(assignment->numa, drive.numa);
       const bool over = use.drives[i].bandwidth + drive.outside > drive.bandwidth ||
                         use.drives[i].slots > kSlotsPerDisk;
       if (over && job.arrives >= scenario.settings.warm_up) oversubscribed.insert(&drive);
@@ -102,9 +102,9 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     return true;
   };
   const auto leave = [&](const Job& job) {
-    const auto seat = seats.extract(&job);
-    Book(job, seat.mapped(), -1, uses[seat.mapped().server]);
-    scheduler.Left(job, seat.mapped());
+    const auto assignment = seats.extract(&job);
+    Book(job, assignment.mapped(), -1, uses[assignment.mapped().server]);
+    scheduler.Left(job, assignment.mapped());
   };
   Tally tally = Replay(scenario, start, leave);
   tally.disks_oversubscribed = oversubscribed.size();

@@ -13,8 +13,8 @@ struct Tally {
   int refused = 0;
   int killed = 0;
   int disks_oversubscribed = 0;  // Disks on which requests and outside load ever passed capacity.
-  int disk_seats = 0;
-  int local_disk_seats = 0;
+  int disk_slots = 0;
+  int local_disk_slots = 0;
 
   void Add(const Tally& other);
 };

@@ -1,10 +1,12 @@
-#include "cli/input/pod_entry.h"
+#include "cli/input/pod_info.h"
 
 #include <fmt/core.h>
 
 #include "absl/strings/ascii.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
+#include "kube/objects/node_selector.h"
+#include "kube/objects/pod_node_rules.h"
 
 namespace berth::cli {
 namespace {
@@ -73,9 +75,9 @@ absl::Status CheckContainers(Json spec, std::string_view list) {
 
 }  // namespace
 
-PodEntry DecodePodEntry(Json object) {
-  PodEntry entry{.pod = kube::DecodePod(object),
-                 .labels = kube::DecodeLabels(object["metadata"]["labels"])};
+PodInfo DecodePodInfo(Json object) {
+  PodInfo entry{.pod = kube::DecodePod(object),
+                .labels = kube::DecodeLabels(object["metadata"]["labels"])};
   if (entry.pod.phase == kube::Pod::Phase::kEnded) {
     entry.ending = object["status"]["phase"].Text();
     for (const char* key : {"reason", "message"}) {
@@ -84,7 +86,8 @@ PodEntry DecodePodEntry(Json object) {
     }
   }
   if (!entry.pod.node.empty()) return entry;
-  entry.rules = NodeRules(object["spec"]);
+  entry.rules = kube::DecodeNodeRules(object["spec"]);
+  entry.unchecked_rules = kube::UncheckedRules(object["spec"]);
   entry.scheduler = object["spec"]["schedulerName"].String();
   for (const Json condition : object["status"]["conditions"]) {
     if (condition["type"].Text() == "PodScheduled") {

@@ -13,45 +13,45 @@
 
 namespace berth::cli {
 
-struct Machine {
+struct NodeInfo {
   kube::NodeObject object;
-  std::vector<Taint> taints;
+
   Node node;                                       // With its bound pods charged.
   std::optional<std::chrono::seconds> report_age;  // None if it has no report, or ages are ignored.
 };
 
 // The score of a fit, a refusal over room, or the scheduler's own objection.
 using Score = double;
-using Outcome = std::variant<Score, Refusal, std::string_view>;
+using FilterResult = std::variant<Score, Refusal, std::string_view>;
 
 // Const methods are thread-safe.
-struct Cluster {
+struct ClusterSnapshot {
   Policy policy;
   Volumes volumes;
   // The storage classes that had a free local volume at the start, and so make none on demand.
   std::set<std::string> static_classes;
-  std::vector<Machine> machines;  // In name order.
-  std::vector<PodEntry> pods;
-  // Where each of `pods` is charged; empty for one that is on none of `machines`.
+  std::vector<NodeInfo> nodes;  // In name order.
+  std::vector<PodInfo> pods;
+  // Where each of `pods` is charged; empty for one that is on none of `nodes`.
   std::vector<Placement> placements;
 
-  const Machine* FindMachine(const std::string& name) const;
+  const NodeInfo* FindNode(const std::string& name) const;
 
-  // As the policy or the machine's report has it; a count if neither says.
-  Unit UnitOf(Resource resource, const Machine& machine) const;
+  // As the policy or the info's report has it; a count if neither says.
+  Unit UnitOf(Resource resource, const NodeInfo& info) const;
 
   // The scheduler's checks and then the extender's, in the order in which a cluster makes them.
-  Outcome Judge(const Machine& machine, const Demand& demand, const NodeRules& rules) const;
+  FilterResult Filter(const NodeInfo& info, const Demand& demand, const NodeRules& rules) const;
   // The same by room alone.
-  Outcome JudgeRoom(const Machine& machine, const Demand& demand) const;
+  FilterResult FilterByRoom(const NodeInfo& info, const Demand& demand) const;
 
   // "2 node(s) had no NUMA node with 4 cpu free" and the like, the most common first.
   std::vector<std::string> CountRefusals(const Demand& demand, const NodeRules& rules) const;
 };
 
 // Reports go stale only if `now` is given.
-Cluster BuildCluster(Inventory::Contents contents, const Config& config,
-                     std::optional<kube::WallTime> now, Notes& notes);
+ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config,
+                              std::optional<kube::WallTime> now, Notes& notes);
 
 // Whether outside load takes room on this node, or only lowers its score.
 inline bool LoadRefuses(const Report& report) {

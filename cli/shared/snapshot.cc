@@ -1,4 +1,4 @@
-#include "cli/shared/cluster.h"
+#include "cli/shared/snapshot.h"
 
 #include <fmt/format.h>
 
@@ -32,13 +32,13 @@ std::map<std::string, std::vector<std::size_t>> BoundPods(const Inventory::Conte
 }
 
 // Causes of an answer that its reasons do not show.
-void NoteOddities(const Cluster& cluster, Notes& notes) {
+void NoteOddities(const ClusterSnapshot& cluster, Notes& notes) {
   std::vector<std::string> nodes;
-  for (const Machine& machine : cluster.machines) {
-    const Amounts& allocatable = machine.object.facts.allocatable;
-    if (machine.node.has_report() && machine.node.report().mode != Mode::kObserve &&
+  for (const NodeInfo& info : cluster.nodes) {
+    const Amounts& allocatable = info.object.facts.allocatable;
+    if (info.node.has_report() && info.node.report().mode != Mode::kObserve &&
         !allocatable.Find(kNuma) && !allocatable.Find(kDisk)) {
-      nodes.push_back(machine.object.name);
+      nodes.push_back(info.object.name);
     }
   }
   NoteAll(nodes,
@@ -56,10 +56,10 @@ std::optional<std::chrono::seconds> Age(const kube::NodeBerth& berth,
 }
 
 // The scheduler's check, for the claims that Berth charges.
-bool LacksVolume(const Cluster& cluster, const Machine& machine, const Demand& demand) {
+bool LacksVolume(const ClusterSnapshot& cluster, const NodeInfo& info, const Demand& demand) {
   std::vector<std::string> taken;
   for (const std::string& key : demand.claims) {
-    const auto candidates = cluster.volumes.CandidatesFor(key, machine.node.report(), taken);
+    const auto candidates = cluster.volumes.CandidatesFor(key, info.node.report(), taken);
     if (!candidates.names.empty()) {
       taken.push_back(candidates.names.front());
     } else if (!candidates.bound &&
@@ -72,54 +72,54 @@ bool LacksVolume(const Cluster& cluster, const Machine& machine, const Demand& d
 
 }  // namespace
 
-const Machine* Cluster::FindMachine(const std::string& name) const {
-  const auto found = std::find_if(machines.begin(), machines.end(), [&](const Machine& machine) {
-    return machine.object.name == name;
-  });
-  return found == machines.end() ? nullptr : &*found;
+const NodeInfo* ClusterSnapshot::FindNode(const std::string& name) const {
+  const auto found = std::find_if(nodes.begin(), nodes.end(),
+                                  [&](const NodeInfo& info) { return info.object.name == name; });
+  return found == nodes.end() ? nullptr : &*found;
 }
 
-Unit Cluster::UnitOf(Resource resource, const Machine& machine) const {
+Unit ClusterSnapshot::UnitOf(Resource resource, const NodeInfo& info) const {
   if (const auto type = TypeOf(resource, policy.types)) return type->unit;
-  const Report& report = machine.node.report();
-  std::vector<const Supplies*> pools = {&report.resources};
-  for (const NumaNode& numa : report.numa_nodes) pools.push_back(&numa.resources);
-  for (const Disk& disk : report.disks) pools.push_back(&disk.resources);
-  for (const Supplies* pool : pools) {
-    const Supply* supply = FindResource(*pool, resource);
-    if (supply != nullptr && supply->unit) return *supply->unit;
-  }
+  std::optional<Unit> reported;
+  info.node.report().ForEachPool([&](PoolRef, const Supplies& supplies) {
+    const Supply* supply = FindResource(supplies, resource);
+    if (supply != nullptr && !reported) reported = supply->unit;
+  });
+  if (reported) return *reported;
   return resource.name() == "ephemeral-storage" ? Unit::kBytes : Unit::kCount;
 }
 
-Outcome Cluster::Judge(const Machine& machine, const Demand& demand, const NodeRules& rules) const {
-  if (const auto objection = rules.Objection(machine.object, machine.taints); !objection.empty()) {
-    return objection;
-  }
-  if (machine.node.has_report() && LacksVolume(*this, machine, demand)) {
+FilterResult ClusterSnapshot::Filter(const NodeInfo& info, const Demand& demand,
+                                     const NodeRules& rules) const {
+  if (const auto broken = rules.Check(info.object.traits())) return Describe(*broken);
+  if (info.node.has_report() && LacksVolume(*this, info, demand)) {
     return "node(s) had no free local volume on a disk known to Berth";
   }
-  return JudgeRoom(machine, demand);
+  return FilterByRoom(info, demand);
 }
 
-Outcome Cluster::JudgeRoom(const Machine& machine, const Demand& demand) const {
-  if (const auto refusal = CheckAllocatable(machine.node, machine.object.facts, demand)) {
+FilterResult ClusterSnapshot::FilterByRoom(const NodeInfo& info, const Demand& demand) const {
+  // The Node's allocatable slots fall to 0 when the plugin stops, and "Insufficient berth.dev/numa"
+  // would hide the cause.
+  if (info.node.plugin_stopping() && !info.node.stale() && demand.NeedsSlots())
+    return Refusal{Refusal::Code::kPluginStopping};
+  if (const auto refusal = CheckAllocatable(info.node, info.object.facts, demand)) {
     return *refusal;
   }
-  const Rating rating = Rate(machine.node, demand, policy, volumes);
-  return rating.refusal ? Outcome(*rating.refusal) : Outcome(rating.score);
+  const Rating rating = Rate(info.node, demand, policy, volumes);
+  return rating.refusal ? FilterResult(*rating.refusal) : FilterResult(rating.score);
 }
 
-std::vector<std::string> Cluster::CountRefusals(const Demand& demand,
-                                                const NodeRules& rules) const {
+std::vector<std::string> ClusterSnapshot::CountRefusals(const Demand& demand,
+                                                        const NodeRules& rules) const {
   std::map<std::pair<Refusal::Code, Resource>, int> refusals;
   std::map<std::string, int> reasons;
-  for (const Machine& machine : machines) {
-    const Outcome outcome = Judge(machine, demand, rules);
-    if (const auto* refusal = std::get_if<Refusal>(&outcome)) {
+  for (const NodeInfo& info : nodes) {
+    const FilterResult result = Filter(info, demand, rules);
+    if (const auto* refusal = std::get_if<Refusal>(&result)) {
       ++refusals[{refusal->code, refusal->resource}];
-    } else if (const auto* objection = std::get_if<std::string_view>(&outcome)) {
-      ++reasons[std::string(*objection)];
+    } else if (const auto* reason = std::get_if<std::string_view>(&result)) {
+      ++reasons[std::string(*reason)];
     }
   }
   for (const auto& [refusal, count] : refusals) {
@@ -133,20 +133,20 @@ std::vector<std::string> Cluster::CountRefusals(const Demand& demand,
   return lines;
 }
 
-Cluster BuildCluster(Inventory::Contents contents, const Config& config,
-                     std::optional<kube::WallTime> now, Notes& notes) {
+ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config,
+                              std::optional<kube::WallTime> now, Notes& notes) {
   auto bound = BoundPods(contents, notes);
-  Cluster cluster{.policy = config.policy,
-                  .volumes = std::move(contents.volumes),
-                  .pods = std::move(contents.pods)};
+  ClusterSnapshot cluster{.policy = config.policy,
+                          .volumes = std::move(contents.volumes),
+                          .pods = std::move(contents.pods)};
   for (const auto& [name, volume] : cluster.volumes.volumes) {
     if (volume.claim.empty() && !volume.released)
       cluster.static_classes.insert(volume.storage_class);
   }
   cluster.placements.resize(cluster.pods.size());
-  cluster.machines.reserve(contents.nodes.size());
+  cluster.nodes.reserve(contents.nodes.size());
 
-  for (auto& [name, entry] : contents.nodes) {
+  for (auto& [name, object] : contents.nodes) {
     std::shared_ptr<const Report> report;
     std::optional<std::chrono::seconds> age;
     if (const auto found = contents.reports.find(name); found != contents.reports.end()) {
@@ -156,11 +156,11 @@ Cluster BuildCluster(Inventory::Contents contents, const Config& config,
         report = std::make_shared<const Report>(*berth.report);
         age = Age(berth, now);
         // The extender takes this taint off at a node's first report.
-        std::erase_if(entry.taints,
+        std::erase_if(object.taints,
                       [](const Taint& taint) { return taint.key == kube::kStartupTaint; });
       }
     }
-    entry.object.facts.stale = age && *age > config.stale_after;
+    object.facts.stale = age && *age > config.stale_after;
 
     const std::vector<std::size_t>& positions = bound[name];
     std::vector<BoundPod> bound_pods;
@@ -169,12 +169,12 @@ Cluster BuildCluster(Inventory::Contents contents, const Config& config,
       bound_pods.push_back({pod.uid, &pod.demand, pod.proposal ? &*pod.proposal : nullptr});
     }
     std::vector<Placement> placements;
-    Node node = BuildNode(entry.object.facts, std::move(report), bound_pods, cluster.policy,
+    Node node = BuildNode(object.facts, std::move(report), bound_pods, cluster.policy,
                           cluster.volumes, &placements);
     for (std::size_t i = 0; i < positions.size(); ++i) {
       cluster.placements[positions[i]] = std::move(placements[i]);
     }
-    cluster.machines.push_back({entry.object, entry.taints, std::move(node), age});
+    cluster.nodes.push_back({object, std::move(node), age});
   }
 
   std::vector<std::string> orphans;

@@ -3,17 +3,18 @@
 
 #include <string>
 
-#include "cli/shared/node_rules.h"
+#include "core/model/node_rules.h"
 #include "kube/objects/pod.h"
 
 namespace berth::cli {
 
-struct PodEntry {
+struct PodInfo {
   kube::Pod pod;
   Labels labels;
   std::string ending;  // For a pod that has ended: its phase, and any reason and message.
   // The rest is filled only for a pod that is not bound.
   NodeRules rules;
+  std::vector<std::string_view> unchecked_rules;  // See kube::UncheckedRules().
   std::string scheduler;
   std::string scheduler_message;  // Why the scheduler last passed it over.
 
@@ -23,7 +24,7 @@ struct PodEntry {
 };
 
 // From a pod or a pod template.
-PodEntry DecodePodEntry(Json object);
+PodInfo DecodePodInfo(Json object);
 
 // Refuses what the API server would refuse and DecodePod() would read as a smaller pod: no
 // containers, a misspelt or misplaced key under `resources`, an amount that is no quantity.

@@ -1,0 +1,16 @@
+#include "cli/plan/command.h"
+
+#include "cli/plan/plan.h"
+
+namespace berth::cli {
+
+absl::StatusOr<std::string> RunPlan(const CommonOptions& common, const PlanOptions& options,
+                                    Notes& notes) {
+  BERTH_ASSIGN_OR_RETURN(ClusterSnapshot cluster,
+                         LoadSnapshot(common, {.strategy = StrategyNamed(options.strategy)},
+                                      Inventory(common.ns), notes));
+  const std::vector<Planned> plan = Plan(cluster, notes);
+  return common.WantsJsonOrYaml() ? AsJsonOrYaml(PlanAsJson(plan), common) : PlanAsText(plan);
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,59 @@
+#include "kube/objects/pod_node_rules.h"
+
+#include "kube/objects/node_selector.h"
+
+namespace berth::kube {
+namespace {
+
+constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+
+bool Any(Json list, absl::FunctionRef<bool(Json)> holds) {
+  for (const Json item : list) {
+    if (holds(item)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+NodeRules DecodeNodeRules(Json pod_spec) {
+  NodeRules rules{.node_selector = DecodeRequiredLabels(pod_spec["nodeSelector"])};
+  if (const Json required = pod_spec["affinity"]["nodeAffinity"][kRequired]; !required.IsNull()) {
+    rules.affinity = DecodeNodeSelector(required);
+  }
+  for (const Json item : pod_spec["tolerations"]) {
+    Toleration toleration{.key = item["key"].String(), .effect = item["effect"].String()};
+    if (item["operator"].Text() != "Exists") toleration.value = item["value"].String();
+    rules.tolerations.push_back(std::move(toleration));
+  }
+  return rules;
+}
+
+std::vector<std::string_view> UncheckedRules(Json pod_spec) {
+  const auto takes_host_port = [&](Json port) {
+    return port["hostPort"].Integer().value_or(0) != 0 || pod_spec["hostNetwork"].Bool() == true;
+  };
+  const std::pair<std::string_view, bool> rules[] = {
+      {"pod affinity", pod_spec["affinity"]["podAffinity"][kRequired].size() != 0},
+      {"pod anti-affinity", pod_spec["affinity"]["podAntiAffinity"][kRequired].size() != 0},
+      {"topology spread constraints",
+       Any(pod_spec["topologySpreadConstraints"],
+           [](Json rule) { return rule["whenUnsatisfiable"].Text() != "ScheduleAnyway"; })},
+      {"host ports", Any(pod_spec["containers"],
+                         [&](Json container) { return Any(container["ports"], takes_host_port); })},
+      {"the topology and limits of persistent volumes",
+       Any(pod_spec["volumes"],
+           [](Json volume) {
+             return volume["persistentVolumeClaim"].IsObject() || volume["ephemeral"].IsObject();
+           })},
+      {"resource claims", pod_spec["resourceClaims"].size() != 0},
+      {"scheduling gates", pod_spec["schedulingGates"].size() != 0},
+  };
+  std::vector<std::string_view> unchecked;
+  for (const auto& [name, present] : rules) {
+    if (present) unchecked.push_back(name);
+  }
+  return unchecked;
+}
+
+}  // namespace berth::kube
