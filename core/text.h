@@ -1,4 +1,5 @@
-// Taking text apart. Debian's Abseil has a string_view of its own, so its functions do not fit.
+// Small functions on text. Debian builds Abseil with a string_view of its own, so Abseil's versions
+// do not accept std::string_view. A view that is returned points into the argument.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +13,12 @@ namespace berth {
 inline constexpr std::string_view kBlanks = " \t\r\n";
 
 std::string_view Trim(std::string_view text);
-// The pieces between any of `separators`, trimmed, without the empty ones.
+// Splits `text` at every character that is in `separators`. Each piece is trimmed, and empty pieces
+// are dropped.
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators = kBlanks);
-// "/mnt/a/" as "/mnt/a". "/" stays.
+// Turns "/mnt/a/" into "/mnt/a". The root, "/", is returned unchanged.
 std::string_view WithoutEndingSlashes(std::string_view path);
-// A whole decimal number and nothing else, blanks aside.
+// Returns nothing unless `text` is one whole decimal number, with or without blanks around it.
 std::optional<std::int64_t> ParseInteger(std::string_view text);
 // Makes any bytes safe to show in a log line, an Event or a protobuf string. The result is in
 // double quotes, is cut after 120 bytes of `text`, and is valid UTF-8: control characters and bytes

@@ -1,4 +1,4 @@
-// How fast each NUMA node's CPUs read each NUMA node's memory.
+// Measures how fast the CPUs of each NUMA node read the memory of each NUMA node.
 #pragma once
 
 #include <chrono>
@@ -16,8 +16,9 @@ struct Bandwidth {
   int64_t bytes_per_second = 0;
 };
 
-// One result for each pair of NUMA nodes that this process may use. Every allowed CPU of the one
-// reads its part of `bytes` on the other, over and over, for `duration`.
+// Returns one result for each pair of a CPU node and a memory node that this process may use. For
+// each pair it allocates `bytes` on the memory node, and every allowed CPU of the CPU node reads
+// its own part of them repeatedly for `duration`.
 absl::StatusOr<std::vector<Bandwidth>> MeasureBandwidth(int64_t bytes,
                                                         std::chrono::milliseconds duration);
 

@@ -1,4 +1,4 @@
-// Reading and writing JSON, with RapidJSON kept out of sight.
+// Reads and writes JSON. It wraps RapidJSON, so that no other file has to include that library.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,18 @@
 
 namespace berth {
 
+// How deeply a document may be nested, unless the caller allows more.
 inline constexpr int kMaxNesting = 100;
-// For what the API server sends. It lets any client store 10,000 levels in an object's managed
-// fields, and one such object must not make a whole list unreadable.
+// The limit for what the API server sends. The server lets any client store 10,000 levels in an
+// object's managedFields, and one such object must not make a whole list unreadable.
 inline constexpr int kMaxApiNesting = 10'100;
 
-// A view of a value in a JsonDocument. Nothing here can fail: a missing member, like a member of
-// something that is not an object, is null, and null is empty. Numbers are kept as their text, so
-// they lose no digits and `2` reads like `"2"`.
+// A view of one value in a JsonDocument, which must outlive it. Any number of threads may read one
+// document.
+//
+// No method can fail. A missing member is null, and so is a member of something that is not an
+// object, so `pod["spec"]["nodeName"].Text()` is always safe. Numbers are kept as text: they lose
+// no digits, and `2` reads the same as `"2"`.
 class Json {
  public:
   Json() = default;
@@ -27,16 +31,17 @@ class Json {
   bool IsNull() const;
   bool IsObject() const;
   bool IsArray() const;
-  bool IsText() const;  // A string or a number.
+  bool IsText() const;  // Whether the value is a string or a number.
 
   Json operator[](std::string_view key) const;
-  // A string, a number, "true" or "false"; otherwise empty. Valid as long as the document.
+  // Returns a string or a number as written, or "true" or "false". Anything else gives an empty
+  // string. The view points into the document.
   std::string_view Text() const;
   std::string String() const { return std::string(Text()); }
   std::optional<std::int64_t> Integer() const;
   std::optional<bool> Bool() const;
 
-  // An array's items, for range-based for; none for anything else.
+  // Lets a range-based for loop visit the items of an array. Any other value has no items.
   class Iterator {
    public:
     explicit Iterator(const void* at) : at_(at) {}
@@ -49,11 +54,12 @@ class Json {
   };
   Iterator begin() const;
   Iterator end() const;
-  std::size_t size() const;  // Of an array or an object.
+  // The number of items of an array or members of an object. It is 0 for any other value.
+  std::size_t size() const;
 
-  // An object's members in their order; none for anything else.
+  // Visits the members of an object in their order. Any other value has no members.
   void ForEachMember(absl::FunctionRef<void(std::string_view, Json)> visit) const;
-  // The same, stopping at the first error.
+  // Like ForEachMember(), but stops at the first error and returns it.
   absl::Status TryEachMember(absl::FunctionRef<absl::Status(std::string_view, Json)> visit) const;
 
  private:
@@ -62,9 +68,10 @@ class Json {
   const void* value_ = nullptr;
 };
 
+// Owns a parsed document and its text. Views stay valid when the document is moved.
 class JsonDocument {
  public:
-  // Parses in place, so move the text in.
+  // The text is parsed in place and kept, so move it in to avoid a copy.
   static absl::StatusOr<JsonDocument> Parse(std::string text, int max_nesting = kMaxNesting);
 
   JsonDocument(JsonDocument&&) noexcept;
@@ -79,7 +86,8 @@ class JsonDocument {
   std::unique_ptr<State> state_;
 };
 
-// Writes compact JSON. The caller balances Begin and End.
+// Writes compact JSON. The caller must match each Begin with its End, and pass only valid UTF-8.
+// Not thread-safe.
 class JsonWriter {
  public:
   JsonWriter();
@@ -94,7 +102,7 @@ class JsonWriter {
   JsonWriter& Int(std::int64_t number);
   JsonWriter& Bool(bool value);
   JsonWriter& Null();
-  // `json` is one well-formed value, written as it is.
+  // Writes `json` unchanged. It must be one well-formed value.
   JsonWriter& Raw(std::string_view json);
 
   JsonWriter& Field(std::string_view key, std::string_view text) { return Key(key).String(text); }
@@ -111,6 +119,7 @@ class JsonWriter {
     return EndArray();
   }
 
+  // Returns a copy of what has been written.
   std::string Take() const;
 
  private:
@@ -118,7 +127,7 @@ class JsonWriter {
   std::unique_ptr<State> state_;
 };
 
-// Well-formed JSON, indented for people.
+// Indents `json`, which must be well formed, for people to read.
 std::string IndentJson(const std::string& json);
 
 }  // namespace berth

@@ -1,4 +1,5 @@
-// Files as people save them, read into the same documents as the API server's JSON.
+// Reads YAML files into the same documents as the API server's JSON, so that one decoder serves
+// both.
 #pragma once
 
 #include <string>
@@ -8,12 +9,12 @@
 
 namespace berth {
 
-// Reads YAML or JSON: any number of documents, of which empty ones are dropped. Anchors and merge
-// keys are expanded. Refuses a repeated key, nesting past kMaxNesting, and aliases that expand to
-// more than 64 MiB.
+// Parses YAML or JSON that holds any number of documents, and drops the empty ones. Anchors and
+// merge keys are expanded. It is an error if a key is repeated, if the nesting is deeper than
+// kMaxNesting, or if aliases expand to more than 64 MiB.
 absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text);
 
-// Well-formed JSON as block YAML.
+// Converts `json`, which must be well formed, to YAML in block style.
 std::string JsonToYaml(const std::string& json);
 
 }  // namespace berth

@@ -1,4 +1,5 @@
-// For a pod that a node refuses: what is short there, and the smallest request that would fit.
+// For a pod that a node refuses, works out what the node is short of, and how the pod's request
+// could be changed to fit.
 #pragma once
 
 #include <string>
@@ -8,24 +9,27 @@
 
 namespace berth::cli {
 
+// One change to the pod that makes it fit.
 struct Change {
-  std::string text;  // "cpu: 3", "cpu: 3 and memory: 6Gi" or "berth.dev/numa: 2".
-  Demand demand;     // Checked to fit the node as it is now.
-  // How much the pod gives up: the shares by which its requests are cut, added up. Taking another
-  // number of NUMA nodes or disks, or dropping a wish, counts as a fixed share.
+  // What to ask for, such as "cpu: 3", "cpu: 3 and memory: 6Gi" or "berth.dev/numa: 2".
+  std::string text;
+  Demand demand;  // The changed demand, which has been checked to fit the node.
+  // How much the pod gives up. Cutting a request by a quarter costs 0.25, and the costs of several
+  // cuts add up. Taking a different number of pools, or dropping an annotation, has a fixed cost.
   double cost = 0;
 };
 
-// Each of these is enough by itself, cheapest first. Several requests are cut at once only where
-// cutting no single one will do.
+// Returns changes of which any one is enough, the cheapest first. A change cuts several requests at
+// once only if cutting a single request is never enough.
 std::vector<Change> ChangesThatFit(const ClusterSnapshot& cluster, const NodeInfo& info,
                                    const Demand& demand);
 
-// With numbers: "needs 4 cpu on one NUMA node; worker-3 has 3 + 3". One line for each resource.
+// Returns one line for each resource that is short, such as "needs 4 cpu on one NUMA node; worker-3
+// has 3 + 3". If the refusal is not about room, it returns one line that describes the refusal.
 std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeInfo& info,
                                     const Demand& demand, const Refusal& refusal);
 
-// "4 cpu", "8 GiB memory".
+// Writes an amount with its resource, such as "4 cpu" or "8 GiB memory".
 std::string AmountOf(Amount amount, Resource resource, Unit unit);
 
 }  // namespace berth::cli

@@ -1,4 +1,5 @@
-// `explain`: why a pod is where it is, or why it waits.
+// Writes the answer of `explain`: where a bound pod is placed and what is enforced on it, or why a
+// pod is waiting.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +9,12 @@
 
 namespace berth::cli {
 
-// The position in `cluster.pods` of the pod with this name. With no namespace, the name must be in
-// only one.
+// Returns the position of the pod in `cluster.pods`. If `ns` is empty, the pod may be in any
+// namespace, but it is an error if several namespaces have a pod of that name.
 absl::StatusOr<std::size_t> FindPod(const ClusterSnapshot& cluster, const std::string& ns,
                                     const std::string& name);
 
+// `pod` is a position in `cluster.pods`. The text is safe to print on a terminal.
 std::string Explain(const ClusterSnapshot& cluster, std::size_t pod);
 
 }  // namespace berth::cli

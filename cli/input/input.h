@@ -1,4 +1,4 @@
-// The files that the command line names.
+// Finds and reads the files that are named on the command line.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +9,14 @@
 
 namespace berth::cli {
 
-// "-" is standard input. A folder gives its .yaml, .yml and .json files in name order; anything
-// else stands for itself.
+// If `path` is a folder, returns its .yaml, .yml and .json files in the order of their names. Any
+// other path is returned as it is, including "-" for standard input.
 absl::StatusOr<std::vector<std::string>> FilesAt(const std::string& path);
 
-// ReadFile(), or standard input for "-".
+// Reads a file, or standard input if `path` is "-". More than `max_bytes` is an error.
 absl::StatusOr<std::string> ReadInput(const std::string& path, std::size_t max_bytes);
 
-// For messages.
+// What to call `path` in a message.
 inline std::string InputName(const std::string& path) {
   return path == "-" ? "standard input" : path;
 }

@@ -1,4 +1,4 @@
-// The objects that a command works on, gathered from files and from the cluster.
+// Gathers the Kubernetes objects that a command works on, from the cluster and from files.
 #pragma once
 
 #include <cstddef>
@@ -15,35 +15,41 @@ namespace berth::cli {
 
 inline constexpr std::size_t kMaxFileBytes = 256 << 20;
 
-// What the user should know beside the answer: one line each, for standard error.
+// Things that the user should know besides the answer. Each is printed as one line on standard
+// error.
 using Notes = std::vector<std::string>;
 
-// An object in a file replaces the cluster's object of that name. Two of one name in files are an
-// error, as is one that does not decode. A cluster's object that does not decode is passed over.
+// An object in a file replaces the cluster's object of the same kind and name. Files are held to a
+// stricter standard than the cluster, because the user can mend them: in a file, an object that is
+// repeated or does not decode is an error, while a cluster's object that does not decode is skipped
+// with a note. Not thread-safe.
 class Inventory {
  public:
   enum class Origin { kCluster, kFile };
 
-  // `ns`, unless empty, is the namespace of objects that name none.
+  // `ns` is the namespace of the objects that name none. If it is empty, they are in "default".
   explicit Inventory(std::string ns = "") : ns_(std::move(ns)) {}
 
-  // One object, or a list of them.
+  // Adds one object, or every item of a list.
   absl::Status Add(Json document, Origin origin);
-  // YAML or JSON, with any number of documents.
+  // Adds the documents of a file's text, which is YAML or JSON.
   absl::Status AddText(std::string text);
-  // Each of FilesAt(path).
+  // Reads and adds each file that FilesAt() finds at `path`.
   absl::Status AddPath(const std::string& path);
 
   bool empty() const { return documents_ == 0; }
-  // Whether any pod has berth.dev/volumes.
+  // Whether any pod has the annotation berth.dev/volumes. Only then must volumes and claims be
+  // fetched.
   bool NeedsVolumes() const;
 
   struct Contents {
     std::map<std::string, kube::NodeObject> nodes;
     std::map<std::string, kube::NodeBerth> reports;
-    std::vector<PodInfo> pods;  // In the order given, a workload's where the workload stood.
+    // In the order in which they were given. The pods of a workload stand where the workload stood.
+    std::vector<PodInfo> pods;
     Volumes volumes;
   };
+  // Turns each workload into the pods that it lacks, and hands over everything that was gathered.
   absl::StatusOr<Contents> Finish(Notes& notes) &&;
 
  private:
@@ -53,11 +59,13 @@ class Inventory {
 
   std::string ns_;
   Contents contents_;
-  // Each with the number of pods that came before it.
+  // Each workload, with the number of pods that were given before it.
   std::vector<std::pair<std::size_t, Workload>> workloads_;
   std::map<std::string, std::size_t> pod_positions_;
-  std::set<std::string> in_files_;          // "Kind namespace/name"
-  std::map<std::string, int> passed_over_;  // By kind.
+  // The objects that came from files, each as "Kind namespace/name".
+  std::set<std::string> in_files_;
+  // How many objects were skipped, for each kind that Berth does not use.
+  std::map<std::string, int> passed_over_;
   std::set<std::string> unknown_report_keys_;
   Notes notes_;
   int documents_ = 0;

@@ -1,4 +1,5 @@
-// Changed copies of objects. Numbers come out as strings, which the decoders read alike.
+// Makes changed copies of JSON objects. Numbers are copied as strings, which Berth's decoders read
+// in the same way.
 #pragma once
 
 #include <string_view>
@@ -8,10 +9,10 @@
 namespace berth::cli {
 
 void CopyJson(Json value, JsonWriter& out);
-// The members alone, into an object that the caller has begun.
+// Copies every member of `object` except `left_out` into an object that the caller has begun.
 void CopyMembersBut(std::string_view left_out, Json object, JsonWriter& out);
 
-// `object` with `ns` as its metadata.namespace.
+// Returns a copy of `object` whose metadata.namespace is `ns`.
 absl::StatusOr<JsonDocument> InNamespace(Json object, std::string_view ns);
 
 }  // namespace berth::cli

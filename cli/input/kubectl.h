@@ -1,4 +1,5 @@
-// The cluster, reached by running kubectl, so that every way of logging in works.
+// Reads objects from the cluster by running kubectl, so that every way of logging in that kubectl
+// supports works here too. Each call blocks until kubectl has exited.
 #pragma once
 
 #include <string>
@@ -10,21 +11,23 @@ namespace berth::cli {
 
 class Kubectl {
  public:
-  // `flags`, such as "--context=prod", go to every call.
+  // `flags`, such as "--context=prod", are passed to every run of kubectl.
   explicit Kubectl(std::vector<std::string> flags) : flags_(std::move(flags)) {}
 
-  // In the namespace that the flags or the context give.
+  // Fetches a pod from the namespace that the flags or the current context select.
   absl::StatusOr<JsonDocument> GetPod(const std::string& name) const;
 
-  // Adds the Nodes, the NodeBerths and the pods that have not ended: those of `node`, or all if it
-  // is empty.
+  // Adds the Nodes, the NodeBerths and the pods that have not ended to `inventory`. If `node` is
+  // not empty, it adds only those of that node.
   absl::Status ListNodesAndPods(const std::string& node, Inventory& inventory) const;
   absl::Status ListVolumes(Inventory& inventory) const;
 
  private:
-  // No shell is involved. kubectl keeps our standard input and error, for its prompts and messages.
+  // Runs kubectl without a shell, and parses its output. kubectl shares this program's standard
+  // input and standard error, so that it can prompt for a login and show its own errors.
   absl::StatusOr<JsonDocument> Run(const std::vector<std::string>& arguments) const;
-  // A page at a time, so that memory does not grow with the JSON of a large cluster.
+  // Fetches a list one page at a time, so that the JSON of a large cluster is never in memory all
+  // at once.
   absl::Status List(std::string_view path, const std::string& field_selector,
                     Inventory& inventory) const;
 

@@ -1,4 +1,4 @@
-// Label selectors as people type them after -l.
+// Parses a label selector as people type it after -l.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace berth::cli {
 
-// "pool=data,zone in (a,b),!spot". Blank text selects everything.
+// An example is "pool=data,zone in (a,b),!spot". Blank text selects everything.
 absl::StatusOr<Requirements> ParseLabelSelector(const std::string& text);
 
 }  // namespace berth::cli

@@ -1,4 +1,4 @@
-// A pod with what the command-line tool needs beyond what the daemons keep.
+// A pod, with the fields that the command-line tool needs and the daemons do not keep.
 #pragma once
 
 #include <string>
@@ -11,23 +11,27 @@ namespace berth::cli {
 struct PodInfo {
   kube::Pod pod;
   Labels labels;
-  std::string ending;  // For a pod that has ended: its phase, and any reason and message.
-  // The rest is filled only for a pod that is not bound.
+  // For a pod that has ended: its phase, followed by its reason and message if it has them.
+  std::string ending;
+  // This and the following members are filled in only for a pod that is not bound to a node.
   NodeRules rules;
   std::vector<std::string_view> unchecked_rules;  // See kube::UncheckedRules().
   std::string scheduler;
-  std::string scheduler_message;  // Why the scheduler last passed it over.
+  // The message of the condition PodScheduled, which says why the scheduler last failed to place
+  // the pod.
+  std::string scheduler_message;
 
   bool IsWaiting() const {
     return pod.node.empty() && pod.phase != kube::Pod::Phase::kEnded && !pod.deleting;
   }
 };
 
-// From a pod or a pod template.
+// Decodes a Pod or a pod template.
 PodInfo DecodePodInfo(Json object);
 
-// Refuses what the API server would refuse and DecodePod() would read as a smaller pod: no
-// containers, a misspelt or misplaced key under `resources`, an amount that is no quantity.
+// Checks a spec from a file for mistakes that the API server would reject, and that DecodePod()
+// would silently read as a smaller pod: no containers, a misspelt or misplaced key under
+// `resources`, or an amount that is not a quantity.
 absl::Status CheckPodSpec(Json spec);
 
 }  // namespace berth::cli

@@ -1,4 +1,4 @@
-// `plan`: where the pods that are not bound would go.
+// Works out the answer of `plan`: where the pods that are waiting for a node would go.
 #pragma once
 
 #include <string>
@@ -8,16 +8,19 @@
 
 namespace berth::cli {
 
-// The pointers are into the cluster.
+// The answer for one pod. The pointers point into the ClusterSnapshot.
 struct Planned {
   const kube::Pod* pod = nullptr;
-  const NodeInfo* node_info = nullptr;  // Null where it is refused.
+  // Null if no node takes the pod, and `reason` then says why.
+  const NodeInfo* node_info = nullptr;
   Placement placement;
   std::string reason;
 };
 
-// Gives each waiting pod, in order, the node that scores best, and charges it there. Of nodes that
-// tie, the first by name wins. A large cluster is sampled; see Sampler.
+// Takes the waiting pods in order, gives each the node with the best score, and charges it to that
+// node in `cluster`. If several nodes tie, the first by name wins. In a large cluster only a sample
+// of the nodes is tried, as in the extender; see NodeSampler. The pods' warnings are added to
+// `notes`.
 std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes);
 
 std::string PlanAsText(const std::vector<Planned>& plan);

@@ -1,4 +1,4 @@
-// The model of a cluster that all three commands work on.
+// The state of a cluster at one moment, as `top`, `explain` and `plan` see it.
 #pragma once
 
 #include <chrono>
@@ -13,55 +13,64 @@
 
 namespace berth::cli {
 
+// One node: its Kubernetes object, and its pools.
 struct NodeInfo {
   kube::NodeObject object;
 
-  Node node;                                       // With its bound pods charged.
-  std::optional<std::chrono::seconds> report_age;  // None if it has no report, or ages are ignored.
+  Node node;  // The node's pools, with its bound pods charged.
+  // Absent if the node has no report, or if the command ignores the age of reports.
+  std::optional<std::chrono::seconds> report_age;
 };
 
-// The score of a fit, a refusal over room, or the scheduler's own objection.
+// What trying a pod on a node gives: its score if it fits, Berth's refusal, or the text of a rule
+// of kube-scheduler that keeps it off the node.
 using Score = double;
 using FilterResult = std::variant<Score, Refusal, std::string_view>;
 
-// Const methods are thread-safe.
+// Owns all its nodes and pods. Const methods are thread-safe.
 struct ClusterSnapshot {
   Policy policy;
   Volumes volumes;
-  // The storage classes that had a free local volume at the start, and so make none on demand.
+  // The storage classes that had a free local volume when the snapshot was built. They are taken to
+  // have no provisioner, so a claim of such a class needs one of the existing volumes.
   std::set<std::string> static_classes;
-  std::vector<NodeInfo> nodes;  // In name order.
+  std::vector<NodeInfo> nodes;  // Sorted by name.
   std::vector<PodInfo> pods;
-  // Where each of `pods` is charged; empty for one that is on none of `nodes`.
+  // Where each of `pods` is charged. It is empty for a pod that is not bound to one of `nodes`.
   std::vector<Placement> placements;
 
+  // Returns null if no node has this name.
   const NodeInfo* FindNode(const std::string& name) const;
 
-  // As the policy or the info's report has it; a count if neither says.
+  // Returns the unit that the configuration gives the resource, or else the one in the node's
+  // report. If neither gives one, the resource is a plain count.
   Unit UnitOf(Resource resource, const NodeInfo& info) const;
 
-  // The scheduler's checks and then the extender's, in the order in which a cluster makes them.
+  // Makes kube-scheduler's checks and then the extender's, in the order in which a cluster makes
+  // them.
   FilterResult Filter(const NodeInfo& info, const Demand& demand, const NodeRules& rules) const;
-  // The same by room alone.
+  // Like Filter(), but ignores taints, selectors and the supply of volumes.
   FilterResult FilterByRoom(const NodeInfo& info, const Demand& demand) const;
 
-  // "2 node(s) had no NUMA node with 4 cpu free" and the like, the most common first.
+  // Tries the pod on every node, and returns one line for each reason, the most common first. An
+  // example is "2 node(s) had no NUMA node with room for 4 cpu".
   std::vector<std::string> CountRefusals(const Demand& demand, const NodeRules& rules) const;
 };
 
-// Reports go stale only if `now` is given.
+// Charges each bound pod to its node. If `now` is given, reports that are older than the
+// configuration's `staleAfter` count as stale; otherwise none does.
 ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config,
                               std::optional<kube::WallTime> now, Notes& notes);
 
-// Whether outside load takes room on this node, or only lowers its score.
+// Whether outside load takes room away on this node. If not, it only lowers the node's score.
 inline bool LoadRefuses(const Report& report) {
   return !report.load_only_scores && report.mode != Mode::kObserve;
 }
 
-// "45s", "7m", "3h".
+// Writes an age as "45s", "7m" or "3h".
 std::string FormatAge(std::chrono::seconds age);
 
-// "a, b, c and 7 more".
+// Lists the first three names and counts the rest, as in "a, b, c and 7 more".
 std::string NameSome(const std::vector<std::string>& names);
 
 }  // namespace berth::cli

@@ -1,4 +1,4 @@
-// Text for a terminal.
+// Formats text for a terminal.
 #pragma once
 
 #include <cstddef>
@@ -8,15 +8,15 @@
 
 namespace berth::cli {
 
-// `text` with control characters but line ends replaced, so that what an object says cannot drive
-// the terminal.
+// Replaces every control character except line ends with a question mark, so that text from a
+// Kubernetes object cannot send commands to the terminal.
 std::string Printable(std::string_view text);
 
-// The end of `text` after "...", if it is longer than `width` bytes. Names and paths differ most at
-// their ends.
+// If `text` is longer than `width` bytes, returns "..." followed by its end. The end is kept
+// because that is where names and paths differ most.
 std::string Shorten(const std::string& text, std::size_t width);
 
-// Rows in aligned columns.
+// Collects rows, and renders them in aligned columns.
 class Table {
  public:
   struct Cell {
@@ -24,18 +24,19 @@ class Table {
     Cell(const std::string& plain);
     Cell(const char* plain) : Cell(std::string(plain)) {}
     // NOLINTEND(google-explicit-constructor)
-    // Text that is written as it is, colour codes included, and takes `columns` columns.
+    // For text that contains colour codes. It is written unchanged, and is taken to be `columns`
+    // wide.
     Cell(std::string styled, std::size_t columns) : text(std::move(styled)), width(columns) {}
 
     std::string text;
     std::size_t width = 0;
   };
 
-  // One letter for each column: 'l' aligns it to the left and 'r' to the right.
+  // `alignment` has one letter for each column: 'l' aligns it to the left, and 'r' to the right.
   explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
 
-  // A row's last cell, if aligned to the left, does not widen its column. So a row of one cell is a
-  // heading.
+  // If the last cell of a row is aligned to the left, it does not widen its column. A row of one
+  // cell can therefore serve as a heading of any length.
   void Add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
   std::string Render() const;
 

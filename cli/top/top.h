@@ -1,4 +1,4 @@
-// `top`: the room in each node, NUMA node and disk.
+// Works out and formats the answer of `top`: the room in each node, NUMA node and disk.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace berth::cli {
 
-// One resource in one pool.
+// The figures for one resource in one pool.
 struct Gauge {
   Resource resource;
   Unit unit = Unit::kCount;
@@ -18,11 +18,13 @@ struct Gauge {
   Amount requested = 0;
   Amount external = 0;
   Amount unreserved = 0;
-  // Load takes room only once it exceeds what the node holds back anyway, so this can be more than
-  // capacity less requests and load. Negative where the pool is overbooked.
+  // What a further pod could request; negative if the pool is overbooked. It can be more than the
+  // capacity less the requests and the load, because load first uses up what the node holds back
+  // from pods anyway.
   Amount room = 0;
 };
 
+// One pool. `numa` is set for a NUMA node, `disk` for a disk, and neither for the whole node.
 struct PoolView {
   Scope scope = Scope::kNode;
   const NumaNode* numa = nullptr;
@@ -33,39 +35,42 @@ struct PoolView {
   bool InService() const { return disk == nullptr || (disk->healthy && !cordoned); }
 };
 
-// The pointers are into the cluster.
+// One node. All its pointers point into the ClusterSnapshot, which must outlive it.
 struct NodeView {
   struct Problem {
-    std::string word;  // For the list of nodes: "stale".
+    std::string word;  // A word or two for the list of nodes, such as "stale".
     std::string detail;
   };
   const NodeInfo* node_info = nullptr;
   std::vector<Problem> problems;
   std::vector<PoolView> pools;  // The whole node comes first.
 
-  // Of the whole node; all zero if it has none.
+  // The whole node's gauge for `resource`. All its figures are 0 if the node does not have that
+  // resource.
   Gauge Whole(Resource resource) const;
 };
 
 struct NodeFilter {
   std::vector<std::string> names;  // Empty for all.
   Requirements labels;
-  std::optional<Resource> fullest_first;  // Otherwise by name.
+  // Sorts the nodes by how full this resource is. If it is absent, they are sorted by name.
+  std::optional<Resource> fullest_first;
 };
 
-// A name that is no node's is an error.
+// Returns a view of each node that `filter` selects. It is an error if the filter names a node that
+// does not exist.
 absl::StatusOr<std::vector<NodeView>> ViewNodes(const ClusterSnapshot& cluster,
                                                 const NodeFilter& filter);
 
 struct TopStyle {
-  bool wide = false;      // Every figure, and nothing cut to fit 80 columns.
-  bool terminal = false;  // Bars of block characters; otherwise ASCII.
+  bool wide = false;      // Show every figure, and do not shorten anything to fit 80 columns.
+  bool terminal = false;  // Draw bars with block characters instead of ASCII.
   bool colour = false;
 };
 
-// A line for each resource of each pool.
+// Writes one line for each resource of each pool.
 std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style);
-// A line for each node, and their total.
+// Writes one line for each node, and one for their total.
 std::string NodesAsText(const std::vector<NodeView>& nodes, const TopStyle& style);
 std::string TopAsJson(const std::vector<NodeView>& nodes);
 

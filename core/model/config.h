@@ -1,4 +1,5 @@
-// The programs' configuration, parsed and checked. docs/configuration.md describes each setting.
+// The configuration of Berth's programs, after it has been parsed and checked. These are plain
+// values. docs/configuration.md describes each setting.
 #pragma once
 
 #include <chrono>
@@ -14,19 +15,23 @@
 
 namespace berth {
 
+// kSpread prefers the emptiest nodes and pools, and kPack the fullest.
 enum class Strategy { kSpread, kPack };
 std::optional<Strategy> StrategyNamed(std::string_view name);
 
-// Everything that placement and scoring depend on besides the node and the pod.
+// The cluster-wide settings on which placement and scoring depend.
 struct Policy {
-  std::vector<ResourceType> types;  // The administrator's own.
+  std::vector<ResourceType> types;  // The resource types that the administrator has declared.
   Strategy strategy = Strategy::kSpread;
-  int shortlist = 50;                          // How many nodes filter returns; 0 for all.
-  std::int32_t critical_priority = 1'000'000;  // From here up, pods ignore load and stale reports.
+  int shortlist = 50;  // How many nodes the extender's filter verb returns. 0 means all that fit.
+  // A pod of this priority or higher is not refused for outside load or for a stale report.
+  std::int32_t critical_priority = 1'000'000;
   bool operator==(const Policy&) const = default;
 };
 
+// What the configuration says about one resource of a node or a disk.
 struct ResourceSettings {
+  // If this is absent, the plugin detects or assumes the capacity.
   std::optional<Amount> capacity;
   Factor overcommit;
   Factor burst;
@@ -36,21 +41,24 @@ struct ResourceSettings {
 using SettingsByResource = std::map<Resource, ResourceSettings>;
 
 inline constexpr std::string_view kStateFolder = "/var/lib/berth";
-// The most slots on one NUMA node or disk. The kubelet takes a device list of at most 4 MiB.
+// The most slots that one NUMA node or disk may have. Each slot is a device, and the kubelet
+// accepts a device list of at most 4 MiB.
 inline constexpr Amount kMaxSlots = 1024;
 
+// One entry of a profile's `disks`.
 struct DiskSettings {
-  std::string path;     // May be a glob.
-  bool folder = false;  // `path` need not be a mount point.
+  std::string path;     // A mount point, or a glob that matches several.
+  bool folder = false;  // If true, `path` may be any folder and need not be a mount point.
   std::string disk_class;
   bool scratch = true;
-  // The free space that scratch must leave: the larger of the two.
+  // Scratch folders must leave this share of the disk free, or `keep_free_bytes` if that is more.
   Factor keep_free_share{50'000};
   Amount keep_free_bytes = 0;
   SettingsByResource resources;
   bool operator==(const DiskSettings&) const = default;
 };
 
+// A NUMA node that the configuration describes, in place of what the kernel reports.
 struct StatedNumaNode {
   int id = 0;
   IdSet cpus;
@@ -59,6 +67,7 @@ struct StatedNumaNode {
   bool operator==(const StatedNumaNode&) const = default;
 };
 
+// The settings for the nodes that have all the labels of `node_selector`.
 struct Profile {
   std::string name;
   Labels node_selector;
@@ -79,7 +88,8 @@ struct Config {
   std::chrono::milliseconds stale_after = std::chrono::minutes(5);
   std::vector<Profile> profiles;
 
-  // The first profile whose selector matches, else the defaults.
+  // Returns the first profile whose selector matches the labels, or a profile of defaults if none
+  // does.
   const Profile& ProfileFor(const Labels& node_labels) const;
   bool operator==(const Config&) const = default;
 };

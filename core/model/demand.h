@@ -1,4 +1,5 @@
-// What a pod asks of a node, reduced from its containers as Kubernetes does it.
+// What a pod asks of a node, worked out from its containers by Kubernetes' own rules. These are
+// plain values.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +12,7 @@
 namespace berth {
 
 struct Container {
+  // kInit is an init container that runs to its end. kSidecar is one with `restartPolicy: Always`.
   enum class Kind { kInit, kSidecar, kApp };
   std::string name;
   Kind kind = Kind::kApp;
@@ -19,31 +21,41 @@ struct Container {
 };
 
 struct PodResources {
-  std::vector<Container> containers;  // Init containers and sidecars in their order, then the rest.
-  Amounts pod_level;                  // spec.resources.requests
+  // Init containers and sidecars in the order of the spec, and then the app containers.
+  std::vector<Container> containers;
+  Amounts pod_level;  // The requests that the pod states for itself as a whole, in spec.resources.
   Amounts overhead;
 };
 
-// The greater of all app containers with all sidecars, and of each init container with the sidecars
-// before it. Pod-level requests replace that, and overhead is added last.
+// Returns what the scheduler counts for the pod. For each resource, that is the sum over app
+// containers and sidecars, unless some init container and the sidecars before it need more. A
+// pod-level request replaces that figure, and the overhead is added last.
 Amounts EffectiveRequests(const PodResources& pod);
 
-// Equal demands get equal answers from Place(), so many pods can share one.
+// Everything about a pod that placement depends on. Equal demands get equal answers from Place(),
+// so the replicas of a workload can share one Demand.
 struct Demand {
-  Amounts requests;  // Effective requests; none is 0.
-  // One entry for each NUMA node or disk that the pod wants: the slots that its containers take
-  // there. Two containers that ask for 2 and for 1 give {2, 1}. Never increasing.
+  // The pod's effective requests. A resource of which it requests 0 is not listed.
+  Amounts requests;
+  // For each kind of pool, one entry for each pool that the pod wants, which says how many slots
+  // its containers hold there. If one container asks for 2 disks and another for 1, both use the
+  // first disk, and the list is {2, 1}. No entry is larger than the one before it.
   ByPoolKind<std::vector<int>> slots;
-  bool numa_preferred = false;  // Runs unpinned where no NUMA node fits.
+  // The pod would rather run unpinned than wait for a NUMA node with room.
+  bool numa_preferred = false;
+  // The pod's memory is bound to its NUMA nodes, as its CPUs are.
   bool bind_memory = true;
   std::int32_t priority = 0;
   std::string disk_class;
-  std::vector<std::string> claims;  // "namespace/name" of each claim in berth.dev/volumes.
-  std::string problem;              // Not empty: no node can take the pod, and this is why.
+  // The "namespace/name" of the claim behind each volume in the annotation berth.dev/volumes.
+  std::vector<std::string> claims;
+  // If this is not empty, the pod's spec is invalid, no node can take it, and this says why.
+  std::string problem;
 
-  // Whether the node must choose a NUMA node or a disk for it.
+  // Whether a NUMA node or a disk has to be chosen for the pod.
   bool NeedsPlacement() const { return NeedsSlots() || !claims.empty(); }
-  // Whether it holds devices of the plugin, without which the kubelet cannot admit it.
+  // Whether the pod asks for devices of the plugin. The kubelet fails such a pod if the plugin is
+  // absent when the pod arrives.
   bool NeedsSlots() const { return !slots[Scope::kNuma].empty() || !slots[Scope::kDisk].empty(); }
   // Over how many disks the request for a disk resource is divided, at most. Bandwidth and IOPS
   // follow the pod's volumes if it names any; otherwise everything follows its scratch disks.
@@ -55,7 +67,8 @@ struct Demand {
   bool operator==(const Demand&) const = default;
 };
 
-// The requests and slots of `pod`, with `problem` set if its `numa` or `disk` counts make no sense.
+// Works out the pod's requests and slots. Sets `problem` if its count of berth.dev/numa or
+// berth.dev/disk is invalid. The caller fills in what comes from annotations.
 Demand DemandOf(const PodResources& pod);
 
 }  // namespace berth

@@ -1,4 +1,4 @@
-// Kubernetes' labels, and requirements on them.
+// Kubernetes labels, and the requirements on them from which selectors are made.
 #pragma once
 
 #include <map>
@@ -11,7 +11,9 @@ using Labels = std::map<std::string, std::string>;
 
 struct Requirement {
   std::string key;
-  std::string op;  // In, NotIn, Exists, DoesNotExist, Gt or Lt. Any other holds for nothing.
+  // One of In, NotIn, Exists, DoesNotExist, Gt and Lt. With any other operator, the requirement
+  // never holds.
+  std::string op;
   std::vector<std::string> values;
 
   bool HoldsFor(const Labels& labels) const;
@@ -20,6 +22,7 @@ struct Requirement {
 
 using Requirements = std::vector<Requirement>;
 
+// Whether `labels` meet every requirement. An empty list of requirements always holds.
 bool AllHold(const Requirements& requirements, const Labels& labels);
 
 }  // namespace berth

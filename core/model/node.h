@@ -1,4 +1,5 @@
-// A node as pools of resources, with what its pods have been charged in each.
+// A node as a set of pools: the whole node, each NUMA node and each disk. A pool has an account for
+// each of its resources, which says how much there is and how much pods have been charged.
 #pragma once
 
 #include <array>
@@ -15,54 +16,66 @@
 
 namespace berth {
 
-// Which parts of the room rule apply to a given pod.
+// A pool's capacity depends on the pod that asks. This says which capacity applies.
 struct Basis {
-  bool load = true;           // Outside and unreserved use count.
-  bool bound_memory = false;  // Its memory is bound, so memory cannot be overcommitted.
+  // Whether outside load, and what pods use beyond their requests, take room away. For a critical
+  // pod they do not.
+  bool load = true;
+  // Whether the pod's memory is bound to its NUMA nodes. If it is, memory is not overcommitted.
+  bool bound_memory = false;
 };
 
+// One resource in one pool.
 struct Account {
   Resource resource;
   Amount requested = 0;
-  std::array<Amount, 4> capacities{};  // For each Basis.
+  std::array<Amount, 4> capacities{};  // The capacity for each of the four values of Basis.
 
   Amount Capacity(Basis basis = {}) const {
     return capacities[(basis.load ? 0 : 1) + (basis.bound_memory ? 2 : 0)];
   }
-  // Negative where the pool is overbooked.
+  // What a further pod could request. It is negative if the pool is overbooked.
   Amount Room(Basis basis = {}) const { return Capacity(basis) - requested; }
 };
 
-// A view into a Node.
+// The accounts of one pool. It points into a Node, and must not outlive it.
 using Pool = std::span<const Account>;
 
-// What choosing among disks takes, besides their accounts.
+// What placement needs to know about a disk besides its accounts.
 struct DiskTraits {
   bool offers_slots = false;
-  bool charges_slots = false;  // A slot brings a default charge.
+  bool charges_slots = false;  // Some resource of the disk has a `perSlot` amount.
   bool cordoned = false;
-  bool in_service = false;           // Healthy, and not cordoned.
-  absl::InlinedVector<int, 4> numa;  // Positions in the report's list; empty where unknown.
+  bool in_service = false;  // The disk is healthy and is not cordoned.
+  // The NUMA nodes that the disk is attached to, as positions in the report's list. Empty if they
+  // are unknown.
+  absl::InlinedVector<int, 4> numa;
 };
 
-// What the Node object and the reader's clock add to a report.
+// What is known about a node apart from its report: from its Node object, and from the reader's
+// clock.
 struct NodeFacts {
   Amounts allocatable;
-  std::vector<std::string> cordoned_disks;  // Ids or paths.
-  bool stale = false;                       // The report is too old to be trusted.
+  // The ids or paths in the Node's annotation berth.dev/cordoned-disks.
+  std::vector<std::string> cordoned_disks;
+  bool stale = false;  // The report is too old to be trusted.
   bool operator==(const NodeFacts&) const = default;
 };
 
-// A value: cheap to build (microseconds), so callers build it anew instead of taking charges off.
-// A scan over thousands of nodes is bound by cache misses, so what Place() reads lies in two
-// blocks, this object and its accounts. Const methods are thread-safe.
+// The pools of one node, with the charges of its pods. A Node is a value that shares ownership of
+// its report. Charges can only be added: building a Node takes microseconds, so when a pod leaves,
+// the caller builds a new one. Const methods are thread-safe.
+//
+// A scan over thousands of nodes is limited by cache misses, so what Place() reads is kept in two
+// blocks of memory: this object and its accounts.
 class Node {
  public:
-  // `source` is null for a node with no plugin. Nothing is charged yet; see also BuildNode().
+  // Builds a node on which nothing is charged; BuildNode() also charges its pods. `source` is null
+  // for a node that has no report.
   Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const Policy& policy);
 
   bool has_report() const { return report_ != nullptr; }
-  const Report& report() const;  // An empty one if there is none.
+  const Report& report() const;  // Returns an empty report if the node has none.
   bool stale() const { return stale_; }
   bool plugin_stopping() const { return plugin_stopping_; }
 
@@ -80,32 +93,37 @@ class Node {
   Pool whole() const { return pool({}); }
   const DiskTraits& disk(int index) const { return disks_[index]; }
 
-  // Any disk is of the empty class.
+  // An empty `disk_class` matches every disk.
   bool DiskIsOfClass(int index, std::string_view disk_class) const {
     return disk_class.empty() || disk_class == report_->disks[index].disk_class;
   }
-  // Whether a new pod may get a scratch folder on the disk, room aside.
+  // Whether the disk may give a new pod a scratch folder. This does not check that it has room.
   bool OffersScratch(int index, std::string_view disk_class = {}) const {
     return disk(index).offers_slots && disk(index).in_service && DiskIsOfClass(index, disk_class);
   }
 
-  // A type that only this node knows has the scope at which its report lists it.
+  // The kind of pool in which this node accounts for `resource`. For a declared type, that is the
+  // kind of pool in which the report lists it.
   Scope ScopeOf(Resource resource) const;
   // Whether the report lists the resource in any pool.
   bool Reports(Resource resource) const;
-  // Whether the report gives the resource another unit than the policy does.
+  // Whether the report gives the resource a different unit from the one in the policy, as it may
+  // while a change of the configuration rolls out.
   bool UnitConflicts(Resource resource) const;
 
-  // Whether `placement` has the shape that `demand` asks for, in pools that exist. Room is not
-  // checked. An annotation that fails this is nonsense.
+  // Whether `placement` is well formed for `demand`: it names as many pools as the pod asks for,
+  // none of them twice, and all of them exist. Room is not checked. A pod can write its own
+  // annotation, so a proposed placement that fails this check is ignored.
   bool Describes(const Demand& demand, const Placement& placement) const;
 
-  // Calls `visit` with each charge of a pod so placed, those on the whole node included. One pool
-  // and resource may come up twice. Pools that do not exist (any more) are passed over.
+  // Calls `visit` for each amount that a pod with this placement is charged, on the whole node too.
+  // The same pool and resource come up twice if a disk holds both a scratch folder and a volume of
+  // the pod. A pool that the report does not list is skipped.
   void ForEachCharge(const Demand& demand, const Placement& placement,
                      absl::FunctionRef<void(PoolRef, Resource, Amount)> visit) const;
-  // Charges a pod whether it fits or not, and counts it against allocatable `pods`.
+  // Charges a pod, whether or not it fits, and counts it against the node's allocatable `pods`.
   void Charge(const Demand& demand, const Placement& placement);
+  // Charges one amount. It does nothing if the pool has no account for `resource`.
   void Charge(PoolRef ref, Resource resource, Amount amount);
 
  private:
@@ -120,8 +138,10 @@ class Node {
   bool stale_ = false;
   bool plugin_stopping_ = false;
   ByPoolKind<int> pool_counts_;
-  std::vector<Account> accounts_;  // Of the NUMA nodes, the disks and the whole node.
-  absl::InlinedVector<std::uint32_t, 16> starts_;  // Of each pool in accounts_, and then its end.
+  // The accounts of each NUMA node, then of each disk, then of the whole node.
+  std::vector<Account> accounts_;
+  // Where each pool begins in accounts_. One more entry marks the end of the last pool.
+  absl::InlinedVector<std::uint32_t, 16> starts_;
   absl::InlinedVector<Listed, 8> listed_;
   absl::InlinedVector<DiskTraits, 4> disks_;
 };

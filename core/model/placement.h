@@ -1,3 +1,5 @@
+// Which NUMA nodes and disks of its node a pod uses. This is stored, in the annotation
+// berth.dev/placement and in a report's `placements`.
 #pragma once
 
 #include <string>
@@ -7,12 +9,15 @@
 
 namespace berth {
 
-// Where on its node a pod is. A container that asks for fewer NUMA nodes or disks than its pod gets
-// the first ones, so the order matters.
+// The order of each list matters: a container that asks for fewer NUMA nodes or disks than its pod
+// has gets the first ones.
 struct Placement {
-  std::vector<int> numa_nodes;  // Empty for a pod that is not pinned.
+  // The kernel's ids of the NUMA nodes. Empty for a pod that is not pinned.
+  std::vector<int> numa_nodes;
+  // The ids of the disks that hold the pod's scratch folders.
   std::vector<std::string> disks;
-  std::vector<std::string> volume_disks;  // The disks behind the pod's berth.dev/volumes.
+  // The ids of the disks behind the volumes in the pod's annotation berth.dev/volumes.
+  std::vector<std::string> volume_disks;
 
   // In how many pools of `kind` the pod holds slots. Report::PoolAt() finds those pools.
   std::size_t pool_count(Scope kind) const {

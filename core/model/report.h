@@ -1,4 +1,6 @@
-// What a node says about itself: the status of its NodeBerth. Plain data.
+// A report is what a node's plugin says about the node: its NUMA nodes and disks, what each can
+// supply, and what is wrong. It is stored as the status of the node's NodeBerth. These are plain
+// values.
 #pragma once
 
 #include <map>
@@ -12,21 +14,28 @@
 
 namespace berth {
 
-// One resource in one pool.
+// How much of one resource one pool has.
 struct Supply {
   Resource resource;
+  // What the hardware has, or what the configuration states.
   Amount physical = 0;
+  // The most that pods may request, however little load there is.
   Amount offered = kUnlimited;
-  Amount external = 0;    // Used by processes outside Kubernetes.
-  Amount unreserved = 0;  // Used by pods beyond what they are charged here.
-  Amount per_slot = 0;    // Charged for each disk slot of a pod that does not ask for the resource.
+  Amount external = 0;    // The outside load: what processes outside Kubernetes use.
+  Amount unreserved = 0;  // What pods use beyond what they are charged in this pool.
+  // What a pod that does not request this resource is charged for each slot that it holds on the
+  // disk.
+  Amount per_slot = 0;
   Factor overcommit;
+  // A pod's disk limit is its charge multiplied by this.
   Factor burst;
   std::optional<Unit> unit;
-  bool assumed = false;  // `physical` is a default for this kind of disk.
+  // `physical` was neither measured nor configured, and is a default for this kind of disk.
+  bool assumed = false;
 
-  // The room rule, before requests are taken off:
-  //   min(offered, (physical - external - unreserved) x overcommit)
+  // What all pods together may request: min(offered, (physical - external - unreserved) x
+  // overcommit). For example, 16 CPUs with an outside load of 4 and an overcommit of 1.5 give 18.
+  // The pool's room is this capacity less the requests of its pods.
   Amount Capacity() const {
     return std::min(offered, overcommit.Times(Excess(Excess(physical, external), unreserved)));
   }
@@ -35,7 +44,8 @@ struct Supply {
 
 using Supplies = std::vector<Supply>;
 
-// The entry of `resource` in a vector or span of Supply or Account, or null.
+// Returns a pointer to the entry for `resource`, or null. `entries` is a vector or span of anything
+// that has a member called `resource`, such as Supply or Account.
 template <typename Entries>
 auto FindResource(Entries&& entries, Resource resource) -> decltype(entries.data()) {
   for (auto& entry : entries) {
@@ -46,8 +56,9 @@ auto FindResource(Entries&& entries, Resource resource) -> decltype(entries.data
 
 struct NumaNode {
   int id = 0;
-  std::string cpus;            // In the kernel's list format.
-  std::vector<int> distances;  // In the order of Report::numa_nodes; may be empty.
+  std::string cpus;  // Its CPUs, in the kernel's list format, such as "0-15,32-47".
+  // Its distance to each NUMA node, in the order of Report::numa_nodes. Empty if unknown.
+  std::vector<int> distances;
   Supplies resources;
   bool operator==(const NumaNode&) const = default;
 };
@@ -57,21 +68,24 @@ struct Disk {
   std::string path;
   std::string device;
   std::string disk_class;
-  std::vector<int> numa_nodes;  // Empty where unknown.
-  bool is_default = false;      // The disk under the kubelet's folder.
+  // The ids of the NUMA nodes that the disk is attached to. Empty if unknown.
+  std::vector<int> numa_nodes;
+  // This disk holds the kubelet's folder. A pod that does not request berth.dev/disk is charged
+  // here.
+  bool is_default = false;
   bool scratch = true;
   bool healthy = true;
-  std::string reason;  // Why it is not healthy.
+  std::string reason;  // Why the disk is not healthy.
   Supplies resources;
-  // Space by pod UID, for as long as the pod's scratch folder exists. It counts once the pod is
-  // gone.
+  // The space that each scratch folder on the disk takes up, by pod UID. A folder can outlive its
+  // pod, and its space stays charged until the plugin has removed it.
   std::map<std::string, Amount> holds;
 
   bool IsCalled(std::string_view name) const { return name == id || name == path; }
   bool operator==(const Disk&) const = default;
 };
 
-// Something that the node cannot measure or do. A sound node has none.
+// Something that the plugin cannot measure or do on this node. A sound node has no conditions.
 struct Condition {
   std::string type;
   std::string reason;
@@ -79,43 +93,51 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
-// A pod that the node wants evicted over its scratch folder.
+// A pod that the plugin wants evicted because of what it has written to its scratch folder.
 struct Overrun {
   std::string uid;
   std::string disk;
   Amount used = 0;
   Amount requested = 0;
-  bool below_floor = false;  // The disk is short of space, and this pod is furthest over.
+  // The disk has less free space than `keepFree`, and this pod is the furthest over its request.
+  bool below_floor = false;
   // If not 0, the disk has run out of inodes, and this many of them are the pod's.
   Amount inodes = 0;
   bool operator==(const Overrun&) const = default;
 };
 
+// In kObserve the node only reports. In kSchedule it also takes pods. In kEnforce it also pins them
+// and limits their disk use.
 enum class Mode { kObserve, kSchedule, kEnforce };
 std::string_view ModeName(Mode mode);
 std::optional<Mode> ModeNamed(std::string_view name);
 
-// The most that a report may list. The kernel's own limit for NUMA nodes is the same.
+// The most NUMA nodes, and the most disks, that a report may list. The kernel has the same limit
+// for NUMA nodes.
 inline constexpr std::size_t kMaxPools = 1024;
 
 struct Report {
   std::string profile;
   Mode mode = Mode::kEnforce;
-  bool load_only_scores = false;  // Outside load lowers the score and refuses nothing.
-  std::string numa_refusal;       // Not empty: why this node takes no `numa` pods.
+  // Outside load lowers the node's score, but never makes it refuse a pod.
+  bool load_only_scores = false;
+  // If this is not empty, the node cannot pin pods to NUMA nodes, and this says why.
+  std::string numa_refusal;
   // The plugin is about to stop, or has stopped. The kubelet would fail a pod that asks for slots.
   bool plugin_stopping = false;
   Supplies resources;
   std::vector<NumaNode> numa_nodes;
   std::vector<Disk> disks;
-  std::map<std::string, Placement> placements;  // By pod UID, where the annotation is not true.
-  std::map<std::string, std::string> volumes;   // Local PersistentVolume -> disk id.
-  std::map<std::string, std::string>
-      unenforced;  // Pod UID -> why its pin or limit is not in force.
+  // The true placement, by pod UID, of each pod whose annotation is missing or was not followed.
+  std::map<std::string, Placement> placements;
+  // The id of the disk that holds each local PersistentVolume, by the volume's name.
+  std::map<std::string, std::string> volumes;
+  // For each pod whose pin or disk limit is not in force, the reason, by pod UID.
+  std::map<std::string, std::string> unenforced;
   std::vector<Overrun> overruns;
   std::vector<Condition> conditions;
 
-  // A position in `numa_nodes` or `disks`, or -1.
+  // Each of these returns a position in `numa_nodes` or `disks`, or -1 if there is no such pool.
   int NumaIndex(int id) const;
   int DiskIndex(std::string_view id) const;
   int DefaultDiskIndex() const;

@@ -1,5 +1,5 @@
-// How a pod's requests divide over its NUMA nodes and disks. Placing and charging both use these,
-// so what is checked is what is charged.
+// How a pod's requests are divided over its NUMA nodes and disks. Both Place() and Node::Charge()
+// use these functions, so what is checked is exactly what is charged.
 #pragma once
 
 #include "absl/container/inlined_vector.h"

@@ -1,4 +1,5 @@
-// Local persistent volumes and the claims on them.
+// Local PersistentVolumes and the claims on them. Berth needs them to find the disk on which a
+// pod's volume lies, or will lie once its claim is bound.
 #pragma once
 
 #include <map>
@@ -16,8 +17,10 @@ struct Volume {
   std::string name;
   std::string storage_class;
   Amount size = 0;
-  std::string claim;      // "namespace/name" of the claim that it is bound to or reserved for.
-  bool released = false;  // Its claim was deleted; nothing can bind to it.
+  // The "namespace/name" of the claim that the volume is bound to or reserved for. Empty if it is
+  // free.
+  std::string claim;
+  bool released = false;  // Its claim was deleted, and no other claim can bind to it.
   bool block = false;
   std::set<std::string> access_modes;
   Labels labels;
@@ -28,25 +31,28 @@ struct Claim {
   std::string key;  // "namespace/name"
   std::string storage_class;
   Amount size = 0;
-  std::string volume;  // Empty until it is bound.
+  std::string volume;  // The name of the claim's volume. Empty until the claim is bound.
   bool block = false;
   std::set<std::string> access_modes;
   Requirements selector;
   bool operator==(const Claim&) const = default;
 };
 
-// Not thread-safe.
+// All the volumes and claims that a program knows. It does no locking of its own.
 struct Volumes {
-  std::map<std::string, Volume> volumes;  // By name. Only local and hostPath volumes matter.
-  std::map<std::string, Claim> claims;    // By key.
+  std::map<std::string, Volume> volumes;  // The `local` and `hostPath` volumes, by name.
+  std::map<std::string, Claim> claims;    // The claims, by "namespace/name".
 
-  // The volumes on the node of `report` that `claim` is bound to or may come to be bound to: the
-  // scheduler takes the smallest free one that suits it, and any of those that tie. `taken` are
-  // not free, since the pod's other claims will get them.
+  // The volumes of one node that a claim is bound to, or may become bound to.
   struct Candidates {
-    bool bound = false;  // If so, no names means that the volume is on no disk of this node.
+    // The claim's volume is already decided. If `names` is empty all the same, that volume is on no
+    // disk of this node.
+    bool bound = false;
     std::vector<std::string> names;
   };
+  // Finds the candidates for `claim` on the node of `report`. kube-scheduler binds a claim to the
+  // smallest free volume that suits it, so if several tie, all of them are returned. The volumes in
+  // `taken` do not count as free, because the pod's other claims will get them.
   Candidates CandidatesFor(const std::string& claim, const Report& report,
                            std::span<const std::string> taken = {}) const;
 

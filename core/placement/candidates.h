@@ -1,4 +1,5 @@
-// The NUMA nodes or disks of one node that could hold a pod's share.
+// Collects the pools of one kind, NUMA nodes or disks, that have room for a pod's share of its
+// requests. Only core/placement uses this.
 #pragma once
 
 #include <optional>
@@ -8,41 +9,49 @@
 namespace berth {
 
 struct Candidate {
-  int index = 0;  // Into the report's list.
+  int index = 0;  // The pool's position in the report's list.
   double score = 0;
   Amount free_slots = kUnlimited;
-  double shortfall = 0;  // 0 where the share fits.
+  double shortfall = 0;  // How badly the pool lacks room. It is 0 if the share fits.
 };
 using CandidateList = absl::InlinedVector<Candidate, 8>;
 
-// How hard to look.
+// The settings of one attempt to place a pod.
 struct Search {
   Basis basis;
   Strategy strategy = Strategy::kSpread;
-  bool overbook = false;    // Never refuse: take the pools that lack least.
-  bool score_only = false;  // Leave the placement empty.
+  // Never refuse the pod. If too few pools have room, take those that lack least.
+  bool overbook = false;
+  bool score_only = false;  // The caller wants only the score, so the placement is left empty.
 };
 
+// Lives for one attempt on one node. Call Consider() for each pool, then Narrow(), then
+// AssignSlots().
 class Candidates {
  public:
-  // `slot` is the resource that counts this kind of pool.
+  // `slot` is the SlotResource() of the kind of pool.
   Candidates(const Search& search, Resource slot) : search_(search), slot_(slot) {}
 
-  // A pool with a `handicap` is a last resort when overbooking, and no candidate otherwise. No
-  // more than `most_slots` of its slots count as free.
+  // Adds the pool to the list if it has room for `charges`. A `handicap` above 0 marks a pool that
+  // the pod should not have, such as an unhealthy disk: it is left out, unless the search
+  // overbooks, and then it is a last resort. At most `most_slots` of the pool's slots count as
+  // free.
   void Consider(int index, Pool pool, const Charges& charges, double handicap = 0,
                 Amount most_slots = kUnlimited);
 
-  // Leaves the pools to choose `count` from, best score first. False if there are too few. When
-  // overbooking, it makes up the number with those that lack least.
+  // Sorts the list by score, the best first, and returns whether it has at least `count` pools.
+  // When overbooking it always returns true, and keeps just enough of the pools without room to
+  // make up that number.
   bool Narrow(std::size_t count);
 
-  // Orders `chosen` so that each position has its `slots`, or else replaces it with the pools that
-  // have most slots. False if even those do not do.
+  // Orders `chosen` so that the pool at each position has as many free slots as `slots` asks for at
+  // that position. If no order does, it replaces `chosen` with the candidates that have the most
+  // free slots. Returns false if even those have too few.
   bool AssignSlots(const std::vector<int>& slots, CandidateList& chosen);
 
   const CandidateList& list() const { return list_; }
-  // The resource that every pool without room lacked, if there is one.
+  // A resource that every rejected pool was short of. It is the empty Resource if they were short
+  // of different things.
   Resource lacking() const { return lacking_.empty() ? Resource() : lacking_.front(); }
 
  private:
@@ -53,7 +62,8 @@ class Candidates {
   absl::InlinedVector<Resource, 6> lacking_;
 };
 
-// The room that `pool` has for `resource`. NUMA slots are plentiful and need not be reported.
+// The room that `pool` has for `resource`. A pool has no room for a resource that it does not list,
+// except for NUMA slots, which a report may leave out.
 inline Amount RoomIn(Pool pool, Resource resource, Basis basis) {
   const Account* account = FindResource(pool, resource);
   if (account == nullptr) return resource == kNuma ? kUnlimited : 0;

@@ -1,4 +1,5 @@
-// Which of the NUMA nodes that have room to take.
+// Chooses among the NUMA nodes that have room for a pod, by their disks, their distances and their
+// scores. Only core/placement uses this.
 #pragma once
 
 #include <span>
@@ -7,23 +8,27 @@
 
 namespace berth {
 
-// The disks that the pod would like to be near.
+// The disks that the pod's NUMA nodes should be close to.
 struct NearDisks {
-  std::span<const int> volumes;        // Fixed already.
-  std::span<const Candidate> scratch;  // It will take `scratch_count` of these.
+  std::span<const int> volumes;  // The disks behind its volumes, which are already decided.
+  // The disks that have room for its scratch folders. It will get `scratch_count` of them.
+  std::span<const Candidate> scratch;
   std::size_t scratch_count = 0;
 };
 
-// `count` of `candidates`, which come best score first: the set with most local disks, then the
-// least distance, then the best score. Grows one set from each NUMA node by its nearest neighbours,
-// since 64 NUMA nodes have too many subsets to try.
+// Returns `count` of `candidates`, which must be sorted with the best score first. It prefers the
+// set with the most local disks, then the shortest distances, then the best scores. A machine with
+// 64 NUMA nodes has too many subsets to try, so it grows one set from each NUMA node by adding the
+// nearest neighbours, and compares those.
 CandidateList ChooseNumaNodes(const Node& node, const CandidateList& candidates, std::size_t count,
                               const NearDisks& disks);
 
+// Whether the disk is attached to one of the NUMA nodes in `numa`.
 bool IsLocal(const DiskTraits& disk, const CandidateList& numa);
 
-// From 0 to 1: the distance to a NUMA node's nearest neighbour over the mean distance within
-// `numa`.
+// How close together the NUMA nodes in `numa` are, from 0 to 1. It is the distance from the first
+// of them to its nearest neighbour on the machine, divided by the mean distance within the set. A
+// single NUMA node gives 1.
 double Closeness(const Report& report, const CandidateList& numa);
 
 }  // namespace berth

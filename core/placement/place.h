@@ -1,4 +1,6 @@
-// The one placement function of the extender, the plugin and `plan`. Pure and deterministic.
+// Decides whether a pod fits a node, and on which NUMA nodes and disks. The extender, the plugin
+// and `plan` all call these functions, so they give the same answer. The functions are pure: they
+// keep no state, and may be called from any thread.
 #pragma once
 
 #include <optional>
@@ -12,43 +14,51 @@ namespace berth {
 
 struct Fit {
   Placement placement;
-  double score = 0;  // 0 to 1, higher is better. Comparable between nodes for one pod.
+  // From 0 to 1, and higher is better. Scores of one pod on different nodes can be compared.
+  double score = 0;
 };
 using Verdict = std::variant<Fit, Refusal>;
 
-// What is wrong with the request whatever the node, if anything. Place() checks this too.
+// Returns the refusal that every node would give, if the request itself is invalid. Place() makes
+// this check too.
 std::optional<Refusal> CheckDemand(const Demand& demand, const Policy& policy);
 
-// Where on `node` the pod should go. Prefers NUMA nodes with local disks, then close ones, then
-// what the strategy likes best. Resources that are none of Berth's business (a GPU, the pod count)
-// are left to CheckAllocatable().
+// Returns where on `node` the pod should go, or why it does not fit. Among the NUMA nodes with
+// room, it prefers those with local disks, then those that are close together, then those that the
+// strategy scores highest. It does not check resources that Berth does not manage, such as GPUs or
+// the number of pods; CheckAllocatable() does.
 Verdict Place(const Node& node, const Demand& demand, const Policy& policy,
               const Volumes& volumes = {});
 
-// Place()'s verdict without the placement, which is quicker.
+// The score is meaningful only if there is no refusal.
 struct Rating {
   std::optional<Refusal> refusal;
   double score = 0;
 };
+// Gives the same answer as Place() without building the placement, which makes it quicker for
+// comparing many nodes.
 Rating Rate(const Node& node, const Demand& demand, const Policy& policy, const Volumes& volumes);
 
-// For a pod that is on the node already, fit or not. Takes Place()'s answer if there is one, else
-// sets aside first the load, then room itself, and overbooks least. The placement has fewer pools
-// than the pod wants only if the node has no more.
 struct Settled {
   Placement placement;
+  // The pod's requests exceed the room of some pool in the placement.
   bool overbooked = false;
 };
+// Places a pod that is already bound to the node, and therefore cannot be refused. It chooses as
+// Place() does if there is room. Failing that it ignores outside load, and failing that it
+// overbooks the pools that lack least. The placement has fewer pools than the pod asks for only if
+// the node has no more.
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes = {});
 
-// Whether a proposal is well formed and requests alone still allow it in the NUMA nodes and disks
-// that it names. Load does not count.
+// Whether the plugin should follow a proposed placement: it is well formed, it does not contradict
+// what `volumes` says about the pod's claims, and its pools have room for the pod. Outside load is
+// ignored, since it may have risen after the pod was bound.
 bool Allows(const Node& node, const Demand& demand, const Placement& placement,
             const Volumes& volumes = {});
 
-// The stock scheduler's check: every request, and the pod itself, within the Node's allocatable.
-// `node` must have been built from `facts`.
+// Makes kube-scheduler's own check: the pod and each of its requests must fit within the Node's
+// allocatable. `node` must have been built from `facts`.
 std::optional<Refusal> CheckAllocatable(const Node& node, const NodeFacts& facts,
                                         const Demand& demand);
 

@@ -1,3 +1,4 @@
+// The reasons why a pod does not fit a node, and their wording.
 #pragma once
 
 #include <string>
@@ -6,7 +7,8 @@
 
 namespace berth {
 
-// Why a pod does not fit a node: an answer, not a fault. Small and cheap to copy.
+// A refusal is an ordinary answer and not an error. It is small and cheap to copy; Describe() turns
+// it into text when text is needed.
 struct Refusal {
   enum class Code {
     kBadRequest,  // Demand::problem says why.
@@ -19,7 +21,9 @@ struct Refusal {
     kNotOffered,
     kUnitConflict,
     kPluginStopping,
-    kNotAllocatable,  // The plain check, which the scheduler makes itself.
+    // The Node's allocatable is used up. In a cluster, kube-scheduler finds this before Berth is
+    // asked.
+    kNotAllocatable,
     kNodeFull,
     kOutsideLoad,  // The whole node would have room but for processes outside Kubernetes.
     kNumaUnavailable,
@@ -27,30 +31,34 @@ struct Refusal {
     kNumaFull,
     kTooFewDisks,
     kNoSuchDiskClass,
-    kDisksOutOfService,  // Unhealthy or cordoned.
+    kDisksOutOfService,  // A disk that the pod needs is unhealthy or cordoned.
     kDiskFull,
     kDefaultDiskFull,
-    kNotOnDefaultDisk,  // Other disks have the resource, and the pod asks for none of them.
+    // Only other disks than the default one have the resource, and the pod does not ask for
+    // berth.dev/disk.
+    kNotOnDefaultDisk,
     kUnknownVolume,
     kVolumeDiskFull,
   };
   Code code = Code::kBadRequest;
-  Resource resource;  // The one that is short or at fault, if any.
+  // The resource that is short or at fault. It is empty if no single resource is.
+  Resource resource;
   bool operator==(const Refusal&) const = default;
 };
 
 // The codes are numbered from 0 up to one less than this.
 inline constexpr int kRefusalCodeCount = static_cast<int>(Refusal::Code::kVolumeDiskFull) + 1;
 
-// A fixed word for metrics and JSON, such as "numa_full".
+// The name of a code in metrics and in JSON, such as "numa_full". These names never change.
 std::string_view CodeName(Refusal::Code code);
 
 // For kBadRequest and kAmountTooSmall, says what is wrong with the pod's spec and how to mend it,
 // without mentioning nodes. For every other code it returns an empty string.
 std::string WhyInvalid(const Refusal& refusal, const Demand& demand);
 
-// Reads well after a count, as in "0/5 nodes are available: 3 node(s) had no NUMA node with 4 cpu
-// free". The scheduler groups equal strings, so this holds the pod's numbers and never the node's.
+// Words the refusal so that it can follow a number of nodes, as in "0/5 nodes are available: 3
+// node(s) had no NUMA node with room for 4 cpu". The scheduler counts the nodes whose texts are
+// equal, so the text contains the pod's figures and never a node's.
 std::string Describe(const Refusal& refusal, const Demand& demand);
 
 }  // namespace berth

@@ -1,4 +1,5 @@
-// Multi-resource scoring. Every score is from 0 to 1, and higher is better.
+// Scores pools and nodes over all their resources at once. Every score is from 0 to 1, and higher
+// is better.
 #pragma once
 
 #include <span>
@@ -7,8 +8,9 @@
 
 namespace berth {
 
-// How much the strategy likes `pool` once `charges` are added to it. Load always counts here, also
-// where it refuses nothing. Chooses among the NUMA nodes and disks of one node.
+// Scores a NUMA node or a disk as it would be with `charges` added, to choose among the pools of
+// one node. Outside load always lowers the room that is scored, even on a node where it refuses no
+// pod.
 double ScorePool(Pool pool, std::span<const Amounts::Entry> charges, Strategy strategy);
 
 // The NUMA nodes or the disks that a pod would use on a node.
@@ -20,12 +22,12 @@ struct ChosenPools {
 // Everything about a placement that the node's score depends on. It only views its lists.
 struct ScoreInput {
   ByPoolKind<ChosenPools> pools;
-  double local_disks = 1;  // The share of its disks that are local to its NUMA nodes.
-  double closeness = 1;    // 1 where its NUMA nodes are as close as any can be.
-  bool unpinned = false;   // It preferred to be pinned, and is not.
+  double local_disks = 1;  // The share of the pod's disks that are attached to its NUMA nodes.
+  double closeness = 1;    // The Closeness() of the pod's NUMA nodes.
+  bool unpinned = false;   // The pod would have preferred to be pinned, and is not.
 };
 
-// Chooses among nodes.
+// Scores a node with the pod placed as `input` says, to choose among nodes.
 double ScoreNode(const Node& node, const Demand& demand, const ScoreInput& input,
                  Strategy strategy);
 

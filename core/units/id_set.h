@@ -1,3 +1,4 @@
+// Sets of CPU or NUMA node numbers, and the list format in which the kernel writes them.
 #pragma once
 
 #include <set>
@@ -8,10 +9,10 @@
 
 namespace berth {
 
-// CPU or NUMA node numbers.
 using IdSet = std::set<int>;
 
-// The kernel's list format, "0-15,32-47". Ids are below 65536; blank text is the empty set.
+// Parses a list such as "0-15,32-47". Every number must be below 65536. Blank text gives the empty
+// set.
 absl::StatusOr<IdSet> ParseIdList(std::string_view text);
 std::string FormatIdList(const IdSet& ids);
 

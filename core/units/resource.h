@@ -1,4 +1,4 @@
-// Resource names, their types, and lists of amounts.
+// The names of resources, their types, and lists of amounts of them.
 #pragma once
 
 #include <optional>
@@ -10,33 +10,36 @@
 
 namespace berth {
 
-// A resource's name, interned so that comparing two is one instruction. Thread-safe. Names are
-// never freed: a cluster has a few dozen.
+// The name of a resource, such as "cpu" or "berth.dev/disk". Each distinct name is stored once for
+// the life of the process, so a Resource is one pointer, and is cheap to copy and to compare. All
+// members are thread-safe. A default Resource has an empty name, and stands for "no resource".
 class Resource {
  public:
   constexpr Resource() = default;
-  // For a name from the configuration, a Node or a report.
+  // Returns the Resource for a name that comes from the configuration, a Node or a report.
   static Resource Named(std::string_view name);
-  // For a name from a pod, which anyone who may create pods can invent. Once pods have introduced
-  // kMaxNamesFromPods names, this returns nothing for a name that is not known yet. No node offers
-  // such a resource, so Berth has nothing to account for it.
+  // The same for a name that comes from a pod, which anyone who may create pods can invent. Once
+  // pods have introduced kMaxNamesFromPods names, this returns nothing for a name that is not known
+  // yet. No node has offered such a resource, so Berth has nothing to account for it.
   static std::optional<Resource> NamedByPod(std::string_view name);
   static constexpr std::size_t kMaxNamesFromPods = 4096;
 
-  // For the constants below; `name` must outlive the program and be known to Named().
+  // Only for the constants below. `name` must point into kWellKnownNames.
   explicit constexpr Resource(const std::string_view* name) : name_(name) {}
 
   std::string_view name() const { return name_ != nullptr ? *name_ : std::string_view(); }
   bool operator==(const Resource&) const = default;
-  // By name, so that every list and message comes out in the same order.
+  // Orders by name, so that lists and messages come out in the same order in every process.
   bool operator<(const Resource& other) const { return name() < other.name(); }
 
   bool IsHugePages() const { return name().starts_with("hugepages-"); }
-  // CPU, memory and huge pages: Kubernetes' own resources that Berth also accounts by NUMA node.
+  // Whether this is CPU, memory or huge pages: the resources of Kubernetes itself that Berth also
+  // accounts for on each NUMA node.
   bool IsNative() const;
-  // The berth.dev resources.
+  // Whether this is one of the five berth.dev resources.
   bool IsBuiltIn() const;
-  // Bandwidth and IOPS: the resources that have a ceiling, and that follow a pod's volumes.
+  // Whether this is disk bandwidth or IOPS. These two are enforced as disk limits, and are charged
+  // to the disks behind a pod's volumes if the pod names any.
   bool IsDiskRate() const;
 
  private:
@@ -68,7 +71,8 @@ inline bool Resource::IsBuiltIn() const {
   return *this == kNuma || *this == kDisk || *this == kDiskSpace || IsDiskRate();
 }
 
-// Amounts by resource, in the order of their names. A resource that is not listed has 0.
+// An amount for each of several resources, kept in the order of their names. A resource that is not
+// listed has the amount 0; use Find() to tell that from a listed 0.
 class Amounts {
  public:
   struct Entry {
@@ -90,7 +94,7 @@ class Amounts {
   void Set(Resource resource, Amount amount);
   void Add(Resource resource, Amount amount);
   void Add(const Amounts& other);
-  // Keeps the larger amount of each resource.
+  // Raises each amount to that of `other`, where that is larger.
   void Raise(const Amounts& other);
 
   auto begin() const { return entries_.begin(); }
@@ -102,12 +106,14 @@ class Amounts {
   std::vector<Entry> entries_;
 };
 
-// What a bare number means. kCores is CPU's alone; its amounts are thousandths.
+// What a number without a unit means for a resource. Only CPU uses kCores, and its amounts are
+// thousandths of a core.
 enum class Unit { kCount, kCores, kBytes, kBytesPerSecond, kBitsPerSecond };
 std::string_view UnitName(Unit unit);
 std::optional<Unit> UnitNamed(std::string_view name);
 
-// The kind of pool that a resource is accounted in.
+// The kind of pool in which a resource is accounted for: the whole node, each NUMA node or each
+// disk.
 enum class Scope { kNode, kNuma, kDisk };
 std::string_view ScopeName(Scope scope);
 
@@ -115,12 +121,13 @@ struct ResourceType {
   Resource resource;
   Unit unit = Unit::kCount;
   Scope scope = Scope::kNode;
-  Amount min = 0;  // The least and greatest request of one pod.
+  Amount min = 0;  // The smallest and the largest amount that one pod may request.
   Amount max = kUnlimited;
   bool operator==(const ResourceType&) const = default;
 };
 
-// The type of a native or built-in resource, or of one in `declared`.
+// Returns the type of a native resource, of a built-in one, or of one that the administrator has
+// `declared`. Returns nothing for any other resource, such as a GPU.
 std::optional<ResourceType> TypeOf(Resource resource, const std::vector<ResourceType>& declared);
 
 }  // namespace berth

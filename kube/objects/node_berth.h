@@ -1,4 +1,5 @@
-// A report to and from its NodeBerth object.
+// Converts a node's report to and from JSON. It is stored as the status of a NodeBerth, a
+// cluster-scoped object with the same name as the Node.
 #pragma once
 
 #include <chrono>
@@ -17,26 +18,30 @@ using WallTime = std::chrono::system_clock::time_point;
 
 struct NodeBerth {
   std::string name;
-  std::string node_uid;  // Of the Node that owns it, if any.
+  std::string node_uid;  // The UID of the Node that owns this object. Empty if it has no owner.
   std::string resource_version;
-  std::optional<WallTime> observed_at;  // By the node's clock.
-  std::optional<WallTime> written_at;   // By the API server's clock; decoded only.
-  std::optional<Report> report;         // None until the status is first written.
+  std::optional<WallTime> observed_at;  // When the plugin made the report, by the node's clock.
+  // When the status was last written, by the API server's clock. It is read from managedFields, and
+  // is never encoded.
+  std::optional<WallTime> written_at;
+  std::optional<Report> report;  // Absent until the plugin first writes the status.
 };
 
-// Unknown fields are ignored, so that a newer plugin can report to an older extender. An error
-// names the field.
+// Unknown fields are ignored, so that an older extender can read the report of a newer plugin. An
+// error names the field at fault.
 absl::StatusOr<NodeBerth> DecodeNodeBerth(Json object);
 std::string EncodeNodeBerth(const NodeBerth& berth);
-// The keys of the status, its pools and their resources that decoding ignores.
+// Returns the keys in the status that DecodeNodeBerth() ignores, so that `plan` can point out a
+// misspelling in a hand-written file.
 std::set<std::string> UnknownReportKeys(Json object);
 
-// The types of the conditions that someone should mend. That cgroup v1 limits only direct I/O is on
-// the report too, but is no fault of the node.
+// The reason of the condition which says that cgroup v1 can limit only direct I/O.
 inline constexpr const char* kDirectIoOnly = "DirectIoOnly";
+// Returns the types of the conditions that an administrator should mend. kDirectIoOnly is left out,
+// because it is no fault of the node.
 std::vector<std::string> Problems(const Report& report);
 
-// RFC 3339, to the second.
+// Writes a time in RFC 3339, in UTC and to the second.
 std::string FormatTime(WallTime time);
 std::optional<WallTime> ParseTime(std::string_view text);
 

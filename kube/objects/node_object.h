@@ -1,4 +1,4 @@
-// The fields of a Node that Berth uses.
+// The fields of a Kubernetes Node that Berth uses, as a plain value.
 #pragma once
 
 #include <string>
@@ -10,8 +10,11 @@
 
 namespace berth::kube {
 
+// An administrator lists here, by id or path, the disks that should take no new pods.
 inline constexpr std::string_view kCordonAnnotation = "berth.dev/cordoned-disks";
+// The extender changes this to make the scheduler try waiting pods again.
 inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
+// A node may join with this taint. The extender removes it once the node has a report.
 inline constexpr std::string_view kStartupTaint = "berth.dev/not-ready";
 
 struct NodeObject {
@@ -33,7 +36,7 @@ struct NodeObject {
   bool operator==(const NodeObject&) const = default;
 };
 
-// An amount that does not parse is an error that names it.
+// Fails only if a capacity or an allocatable amount does not parse. The error names the resource.
 absl::StatusOr<NodeObject> DecodeNode(Json object);
 
 }  // namespace berth::kube

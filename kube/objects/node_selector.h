@@ -1,4 +1,5 @@
-// Label selectors and node affinity terms, as objects hold them.
+// Decodes labels, label selectors and node affinity from JSON. None of these can fail: whatever is
+// missing decodes as empty.
 #pragma once
 
 #include <string>
@@ -9,15 +10,15 @@
 
 namespace berth::kube {
 
-// From a list such as `matchExpressions`.
+// Decodes a list such as `matchExpressions`.
 Requirements DecodeRequirements(Json list);
-// From an object with `matchLabels` and `matchExpressions`.
+// Decodes an object that has `matchLabels` and `matchExpressions`.
 Requirements DecodeLabelSelector(Json selector);
-// From a map of labels that must all be there, such as a pod's `nodeSelector`.
+// Decodes a map of labels that must all be present, such as a pod's `nodeSelector`.
 Requirements DecodeRequiredLabels(Json labels);
 Labels DecodeLabels(Json labels);
 
-// From the object that holds `nodeSelectorTerms`.
+// Decodes an object that has `nodeSelectorTerms`.
 NodeSelector DecodeNodeSelector(Json selector);
 
 }  // namespace berth::kube

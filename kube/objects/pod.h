@@ -1,4 +1,5 @@
-// The fields of a Pod that Berth uses.
+// The fields of a Kubernetes Pod that Berth uses, as a plain value. Whoever creates a pod chooses
+// its spec and its annotations, so nothing that is read from them may affect another pod.
 #pragma once
 
 #include <optional>
@@ -21,7 +22,8 @@ inline constexpr std::string_view kPodAnnotations[] = {kNumaPolicyAnnotation, kN
                                                        kDiskClassAnnotation, kVolumesAnnotation,
                                                        kPlacementAnnotation};
 
-// Scratch folders appear in a container at this path and a number.
+// A container sees its scratch folders at this prefix followed by a number: /berth/disk0,
+// /berth/disk1 and so on.
 inline constexpr std::string_view kScratchMountPrefix = "/berth/disk";
 
 struct Pod {
@@ -34,21 +36,28 @@ struct Pod {
   // the mirror of a static pod. Anyone can create a pod that claims to be a mirror, so for such a
   // pod this is empty until the kubelet has written its status.
   std::string kubelet_uid;
-  std::string created;  // RFC 3339, so it sorts as text.
+  std::string created;  // The creation time in RFC 3339, so that sorting the text sorts by time.
   std::string node;
   std::string nominated_node;
   Phase phase = Phase::kPending;
-  bool admitted = false;  // The kubelet has accepted it.
+  bool admitted = false;  // The kubelet has accepted the pod.
   bool deleting = false;
-  // It has preferred affinity, or a spread constraint that it may break: wishes that only the
-  // scheduler's scoring can honour.
+  // The pod has preferred affinity, or a topology spread constraint with ScheduleAnyway. Only
+  // kube-scheduler's scoring can honour those, so it has to see every node that fits.
   bool has_preferences = false;
   Demand demand;
-  std::vector<std::string> claims;    // All of them, and not only those in `demand`.
-  std::optional<Placement> proposal;  // The annotation, if it parses.
-  // The app containers and sidecars that name `numa` or `disk`, with those two amounts.
+  // The "namespace/name" of every claim that the pod uses. `demand.claims` has only those that
+  // berth.dev/volumes names.
+  std::vector<std::string> claims;
+  // The proposed placement, from the annotation berth.dev/placement, if that parses. The pod can
+  // write it too, so check it with Allows() or BuildNode() before relying on it.
+  std::optional<Placement> proposal;
+  // The app containers and sidecars that ask for berth.dev/numa or berth.dev/disk, with only those
+  // two requests.
   std::vector<Container> device_containers;
-  std::string colliding_mount;  // A mount of its own that would cover a scratch folder.
+  // The path of a volume mount of the pod that would hide one of its scratch folders. Empty if
+  // there is none.
+  std::string colliding_mount;
 
   // Something in the pod's spec that works, but probably not as its author meant.
   struct Warning {
@@ -62,13 +71,14 @@ struct Pod {
   bool operator==(const Pod&) const = default;
 };
 
-// Cannot fail, so that one odd pod never stops a list: what is wrong is in demand.problem. Also
-// reads a pod template, or a pod that the API server has not defaulted. With no namespace it is in
-// "default".
+// Decodes a Pod or a pod template, whether or not the API server has filled in its defaults. A pod
+// with no namespace is in "default". This cannot fail, so that one odd pod never makes a whole list
+// unreadable: whatever is invalid is described in `demand.problem`.
 Pod DecodePod(Json object);
 
-// The value of the placement annotation.
+// Returns the JSON that is the value of the annotation berth.dev/placement.
 std::string EncodePlacement(const Placement& placement);
+// Returns nothing if `object` does not have the form that EncodePlacement() writes.
 std::optional<Placement> DecodePlacement(Json object);
 
 }  // namespace berth::kube

@@ -1,3 +1,4 @@
+// Decodes a map from resource names to quantities.
 #pragma once
 
 #include "core/units/quantity.h"
@@ -5,8 +6,8 @@
 
 namespace berth::kube {
 
-// A map of resource names to quantities, such as a container's requests. An error names the
-// resource.
+// For a Node's capacity or allocatable. An error names the resource. The names are kept for the
+// life of the process, so do not use this for the resources of a pod.
 absl::StatusOr<Amounts> DecodeResourceList(Json list, Rounding rounding);
 
 }  // namespace berth::kube

@@ -1,4 +1,4 @@
-// The fields of PersistentVolumes and their claims that Berth uses.
+// Decodes the fields that Berth uses of PersistentVolumes and PersistentVolumeClaims.
 #pragma once
 
 #include <optional>
@@ -12,12 +12,15 @@ namespace berth::kube {
 
 struct LocalVolume {
   Volume volume;
+  // The volume's folder or device on its node.
   std::string path;
-  NodeSelector affinity;  // With no terms, it is on every node.
+  // The nodes that have the volume. If this has no terms, every node has it, although Matches()
+  // then returns false.
+  NodeSelector affinity;
   bool operator==(const LocalVolume&) const = default;
 };
 
-// None unless it is a `local` or `hostPath` volume.
+// Returns nothing unless the PersistentVolume is of the type `local` or `hostPath`.
 std::optional<LocalVolume> DecodeLocalVolume(Json object);
 Claim DecodeClaim(Json object);
 

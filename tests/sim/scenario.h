@@ -1,4 +1,5 @@
-// A seeded cluster and the work that arrives at it. docs/placement-quality.md describes both.
+// Generates a cluster, and the jobs that arrive at it, from a seed. docs/placement-quality.md
+// describes both.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +39,7 @@ struct Server {
 };
 
 struct Job {
-  double arrives = 0;  // In mean lifetimes.
+  double arrives = 0;  // Both times are in units of a job's mean lifetime.
   double leaves = 0;
   Size size;
   int numa_nodes = 1;
@@ -51,9 +52,11 @@ struct Job {
 
 struct Settings {
   int servers = 200;
-  double load = 0.9;      // The CPU that arrives, over the usable CPU.
-  double warm_up = 4;     // Lifetimes before the measurement starts.
-  double lifetimes = 12;  // How long it lasts.
+  // The CPU that running jobs would request if none were refused, as a share of the cluster's
+  // usable CPU.
+  double load = 0.9;
+  double warm_up = 4;     // How many mean lifetimes pass before the measurement starts.
+  double lifetimes = 12;  // How many mean lifetimes the measurement lasts.
 };
 
 struct Scenario {

@@ -1,4 +1,4 @@
-// The policies that the simulator compares.
+// The placement policies that the simulator compares.
 #pragma once
 
 #include <memory>
@@ -10,14 +10,17 @@
 
 namespace berth::sim {
 
+// Where a policy puts a job. Each number is a position in the list of servers, or in that server's
+// lists.
 struct Assignment {
   int server = 0;
-  std::vector<int> numa;  // Empty if no NUMA nodes hold the job: the kubelet then kills it.
+  // Empty if no NUMA nodes can hold the job, in which case the kubelet kills it.
+  std::vector<int> numa;
   std::vector<int> drives;
 };
 
-// What has been put on a server. The simulator keeps this itself, apart from core's accounts, so
-// that it can catch core out.
+// What has been placed on one server. The simulator counts this itself, without core's accounts, so
+// that it notices if core overbooks.
 struct Use {
   struct Drive {
     Amount bandwidth = 0;
@@ -32,21 +35,23 @@ class Scheduler {
  public:
   virtual ~Scheduler() = default;
 
-  // None refuses the job. `uses` has an entry for each server.
+  // Returns nothing to refuse the job. `uses` has one entry for each server.
   virtual std::optional<Assignment> Choose(const Job& job, const std::vector<Use>& uses) = 0;
   virtual void Started(const Job&, const Assignment&) {}
   virtual void Left(const Job&, const Assignment&) {}
 };
 
-// Each keeps a reference to `servers`.
+// Each of these schedulers keeps a reference to `servers`, which must outlive it.
 
-// Stock Kubernetes: the least allocated server by its totals, blind to outside load. Its kubelet
-// takes the first NUMA nodes that hold the job, and the drives with most free slots.
+// Models stock Kubernetes. It chooses the least allocated server by its totals, and does not see
+// outside load. The kubelet then takes the first NUMA nodes that hold the job, and the drives with
+// the most free slots.
 std::unique_ptr<Scheduler> MakeNodeTotals(const std::vector<Server>& servers);
-// The first server that has room by Berth's own rule, outside load and drives included; its NUMA
-// nodes in turn, and the first drives with room.
+// Chooses the first server that has room by Berth's own rule, which counts outside load and drives.
+// There it takes the NUMA nodes in turn, and the first drives that have room.
 std::unique_ptr<Scheduler> MakeFirstFit(const std::vector<Server>& servers);
-// The best score of Place(), among the nodes that the default shortlist samples.
+// Chooses as the extender does: the best score among the nodes that NodeSampler tries, with the
+// default shortlist.
 std::unique_ptr<Scheduler> MakeBerth(const std::vector<Server>& servers, Strategy strategy);
 
 }  // namespace berth::sim

@@ -32,7 +32,7 @@ Tally Replay(const Scenario& scenario, Start start, Leave leave) {
   return tally;
 }
 
-// Whether the kubelet would run the job so seated.
+// Whether the kubelet would run the job with this assignment.
 bool Admits(const Server& server, const Use& use, const Job& job, const Assignment& assignment) {
   return std::ssize(std::set(assignment.numa.begin(), assignment.numa.end())) == job.numa_nodes &&
          std::ssize(std::set(assignment.drives.begin(), assignment.drives.end())) == job.disks &&
@@ -73,7 +73,7 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     uses.push_back({.numa = std::vector<Size>(server.numa.size()),
                     .drives = std::vector<Use::Drive>(server.drives.size())});
   }
-  std::map<const Job*, Assignment> seats;
+  std::map<const Job*, Assignment> assignments;
   std::set<const Server::Drive*> oversubscribed;
 
   const auto start = [&](const Job& job, Tally& tally) {
@@ -90,7 +90,7 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     }
     Book(job, *assignment, 1, use);
     scheduler.Started(job, *assignment);
-    seats[&job] = *assignment;
+    assignments[&job] = *assignment;
     for (const int i : assignment->drives) {
       const Server::Drive& drive = server.drives[i];
       ++tally.disk_slots;
@@ -102,7 +102,7 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     return true;
   };
   const auto leave = [&](const Job& job) {
-    const auto assignment = seats.extract(&job);
+    const auto assignment = assignments.extract(&job);
     Book(job, assignment.mapped(), -1, uses[assignment.mapped().server]);
     scheduler.Left(job, assignment.mapped());
   };

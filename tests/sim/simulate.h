@@ -1,18 +1,19 @@
-// Runs a scenario. A job that is refused or killed does not come back.
+// Runs a scenario under one policy. A job that is refused or killed is not tried again.
 #pragma once
 
 #include "tests/sim/scheduler.h"
 
 namespace berth::sim {
 
-// Counted after the warm-up. Tallies of several scenarios add up.
+// What happened after the warm-up. The tallies of several scenarios can be added together.
 struct Tally {
-  double usable_cpu = 0;  // Both in millicores x lifetimes.
+  double usable_cpu = 0;  // This and `placed_cpu` are in millicores multiplied by mean lifetimes.
   double placed_cpu = 0;
   int pods = 0;
   int refused = 0;
   int killed = 0;
-  int disks_oversubscribed = 0;  // Disks on which requests and outside load ever passed capacity.
+  // How many disks had, at some moment, more requests and outside load than bandwidth.
+  int disks_oversubscribed = 0;
   int disk_slots = 0;
   int local_disk_slots = 0;
 
@@ -21,7 +22,8 @@ struct Tally {
 
 Tally Simulate(const Scenario& scenario, Scheduler& scheduler);
 
-// The same work on one machine that has all the usable CPU, memory and bandwidth of the cluster.
+// Runs the same jobs on a single machine that has all the usable CPU, memory and bandwidth of the
+// cluster. Nothing is stranded there, so the policies are measured against this result.
 Tally SimulateBound(const Scenario& scenario);
 
 }  // namespace berth::sim
