@@ -4,7 +4,7 @@
 
 namespace berth::plugin {
 
-void Fuzz(const std::string& input) {
+void Exercise(const std::string& input) {
   constexpr std::string_view kNames[] = {"anon", "shmem"};
   Require(SumCounters(input, kNames).value_or(0) >= 0, "counters are not negative");
   Require(ParseCounter(input, "MemTotal").value_or(0) >= 0, "a counter is not negative");
@@ -26,3 +26,5 @@ void Fuzz(const std::string& input) {
 }
 
 }  // namespace berth::plugin
+
+void berth::Fuzz(const std::string& input) { plugin::Exercise(input); }

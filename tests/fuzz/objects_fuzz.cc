@@ -36,7 +36,7 @@ void CheckFitsHaveRoom(const ClusterSnapshot& cluster, const Demand& demand) {
 
 }  // namespace
 
-void Fuzz(const std::string& input) {
+void Exercise(const std::string& input) {
   Inventory inventory;
   if (!inventory.AddText(input).ok()) return;
   Notes notes;
@@ -60,6 +60,8 @@ void Fuzz(const std::string& input) {
 }
 
 }  // namespace berth::cli
+
+void berth::Fuzz(const std::string& input) { cli::Exercise(input); }
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
