@@ -22,7 +22,7 @@ std::string Repeated(int count, const std::function<std::string(int)>& item) {
   return Join(items, ",");
 }
 
-kube::FakeObject kube::Pod(int pod, int millicores, int kibibytes,
+kube::FakeObject PodOfSize(int pod, int millicores, int kibibytes,
                            const std::string& container_members) {
   return {.name = fmt::format("pod-{:07}", pod),
           .ns = "default",
@@ -79,7 +79,7 @@ kube::FakeObject MakeReport(int node) {
 }
 
 kube::FakeObject MakePod(int pod, int millicores) {
-  return kube::Pod(pod, millicores, (1 << 20) + pod, "");
+  return PodOfSize(pod, millicores, (1 << 20) + pod, "");
 }
 
 int UsualMillicores(int pod) { return 1000 + 100 * static_cast<int>(Mix(pod) % 51); }
@@ -97,7 +97,7 @@ kube::FakeObject MakeResident(int pod, int node) {
   });
   const int kind = static_cast<int>(Mix(pod) % 5000);
   kube::FakeObject object =
-      kube::Pod(pod, 100 + kind % 10 * 100, (1 << 20) + kind, R"(,"env":[)" + variables + "]");
+      PodOfSize(pod, 100 + kind % 10 * 100, (1 << 20) + kind, R"(,"env":[)" + variables + "]");
   object.node = NodeName(node);
   object.annotations["berth.dev/placement"] =
       fmt::format(R"({{"numaNodes":[{}],"disks":["{}"]}})", Mix(pod + 1) / 16 % NumaCount(node),

@@ -15,6 +15,8 @@
 namespace berth::bench {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr int kPodsPerNode = 30;
 constexpr int kEventsPerSecond = 500;
 constexpr int kRounds = 1000;

@@ -4,7 +4,7 @@
 #include "extender/verbs/replies.h"
 #include "tests/fuzz/fuzz.h"
 
-namespace berth::extender {
+namespace berth {
 namespace {
 
 void RequireJson(const std::string& reply) {
@@ -14,6 +14,7 @@ void RequireJson(const std::string& reply) {
 }  // namespace
 
 void Fuzz(const std::string& input) {
+  using namespace extender;
   if (const auto request = DecodeNodesRequest(input); request.ok()) {
     Require(!request->objects || request->objects->size() == request->names.size(),
             "each Node has a name");
@@ -29,4 +30,4 @@ void Fuzz(const std::string& input) {
   RequireJson(EncodeOutcome(DecodeBindRequest(input).status()));
 }
 
-}  // namespace berth::extender
+}  // namespace berth
