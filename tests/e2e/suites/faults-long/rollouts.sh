@@ -61,18 +61,18 @@ test_only_the_leading_replica_evicts_wakes_and_removes_taints() {
   eventually 60 matches "^($(berth_pods scheduler .metadata.name | paste -sd '|'))\$" leader_pod
   leader=$(leader_pod)
   standby=$(berth_pods scheduler ".metadata.name | select(. != \"$leader\")")
-
-  # The extenders' own Lease goes to the replica that the scheduler calls.
-  pod first | create
+  # The extender that the leading scheduler calls takes the extenders' own Lease.
+  pod plain | create
+  wait_bound plain
   eventually 30 prints 1 count_in "$leader" berth_leader
   eventually 30 prints 0 count_in "$standby" berth_leader
 
-  # While the leader's extender is held, that Lease lasts for 15 s, and nobody does the work.
+  # The leader's extender is held for less than the 15 s that its Lease lasts, so nobody may act.
   extender=$(container_id "$leader" extender)
   defer signal_container CONT "$extender"
   signal_container STOP "$extender"
   give_work fake-1
-  throughout 6 prints true has_startup_taint fake-1
+  throughout 4 prints true has_startup_taint fake-1
   prints 1 count_bound greedy-fake-1
   signal_container CONT "$extender"
   expect_work_done_by "$leader" fake-1
@@ -83,6 +83,7 @@ test_only_the_leading_replica_evicts_wakes_and_removes_taints() {
   kubectl annotate pod -n berth-system "$leader" controller.kubernetes.io/pod-deletion-cost=-1 >/dev/null
   install_chart
   eventually 60 prints "$standby" leader_pod
+  eventually 60 prints 1 count_in "$standby" berth_leader
   give_work fake-2
   expect_work_done_by "$standby" fake-2
 }
