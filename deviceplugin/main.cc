@@ -42,6 +42,9 @@ int Main(int argc, char** argv) {
   AddHostFlags(app, run.node_name, run.host);
   app.add_option("--device-plugin-dir", run.plugin_folder, "The kubelet's device plugin sockets")
       ->capture_default_str();
+  app.add_option("--pod-uid", run.pod_uid,
+                 "The UID of the plugin's own pod, whose CPU weight it raises")
+      ->envname("POD_UID");
   app.add_subcommand("run", "Run as the node's device plugin; the default")->fallthrough();
 
   InspectOptions inspect;

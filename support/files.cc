@@ -52,12 +52,13 @@ absl::Status WriteExistingFile(const std::string& path, std::string_view text) {
   return WriteOnce(Descriptor(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC)), path, text);
 }
 
-absl::Status ReplaceFile(const std::string& path, std::string_view text) {
+absl::Status ReplaceFile(const std::string& path, std::string_view text, Durability durability) {
   const std::string draft = path + ".new";
   const Descriptor file(
       open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
   BERTH_RETURN_IF_ERROR(WriteOnce(file, draft, text));
-  if (fdatasync(file.get()) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
+  if ((durability == Durability::kPowerCut && fdatasync(file.get()) != 0) ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
     return SystemError("replace " + path);
   }
   return absl::OkStatus();

@@ -1,4 +1,4 @@
-// `calibrate`: measures what a disk sustains.
+// `berth-deviceplugin calibrate`: measures the bandwidth and IOPS that a disk can sustain.
 #pragma once
 
 #include <functional>
@@ -10,13 +10,13 @@ namespace berth::plugin {
 
 struct CalibrateOptions {
   std::string path;
-  std::string size = "256Mi";  // Of the scratch file.
+  std::string size = "256Mi";  // The size of the test file.
   double seconds = 10;         // For all four runs together.
 };
 
-// Writes and reads one file under the path, past the page cache: in sequence for bandwidth, then at
-// random for IOPS. The file has no name, so nothing is left however the program ends. Returns the
-// lines for a profile, with the lower of the read and the write figures.
+// Writes and reads one file under the path, bypassing the page cache: in sequence for bandwidth,
+// then at random for IOPS. The file has no name, so nothing is left however the program ends.
+// Returns the lines for a profile, with the lower of the read and the write figures.
 absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
                                       const std::function<void(const std::string&)>& progress);
 

@@ -1,4 +1,5 @@
-// `inspect`: the report that this node would publish. Needs no cluster and changes nothing.
+// `berth-deviceplugin inspect`: prints the report that this machine would publish. It needs no
+// cluster and changes nothing.
 #pragma once
 
 #include <string>
@@ -18,10 +19,10 @@ struct InspectOptions {
   std::string output = "text";      // Or json or yaml.
 };
 
-// Takes a second, to measure rates.
+// Returns the text to print. It takes a second, in which it measures load.
 absl::StatusOr<std::string> Inspect(const InspectOptions& options);
 
-// Each figure with its derivation, as a table.
+// Returns a table that shows how each pool's room follows from what was detected.
 std::string ExplainReport(const std::string& name, const Report& report);
 
 }  // namespace berth::plugin

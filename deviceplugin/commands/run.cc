@@ -1,6 +1,6 @@
 #include "deviceplugin/commands/run.h"
 
-#include "deviceplugin/agent.h"
+#include "deviceplugin/plugin.h"
 #include "kube/config/config_file.h"
 #include "support/log.h"
 #include "support/status_server.h"
@@ -22,13 +22,18 @@ int RunPlugin(const RunOptions& options) {
 
   LogInfo("berth-deviceplugin {} starts on node {}", Version(), options.node_name);
   Metrics metrics;
-  const std::unique_ptr<Kubelet> kubelet = DialKubelet(options.host);
-  Agent agent({options.node_name, options.host, options.plugin_folder, options.daemon.config},
-              *config, **api, *kubelet, metrics);
-  const auto server =
-      StartStatusServer(options.daemon.status_listen, metrics, {[&] { return agent.Ready(); }});
+  const std::unique_ptr<PodResourcesApi> kubelet = DialPodResources(options.host);
+  Plugin plugin({options.node_name, options.host, options.plugin_folder, options.daemon.config,
+                 options.pod_uid},
+                *config, **api, *kubelet, metrics);
+  const auto server = StartStatusServer(
+      options.daemon.status_listen, metrics,
+      {.ready = [&] { return plugin.Ready(); }, .alive = [&] { return plugin.Alive(); }});
   if (!server.ok()) return fail(server.status());
   WaitForTermination();
+  if (const absl::Status drained = plugin.Drain(); !drained.ok()) {
+    LogWarn("the kubelet may fail pods while the plugin is away: {}", Message(drained));
+  }
   return 0;
 }
 

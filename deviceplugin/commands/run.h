@@ -1,3 +1,4 @@
+// `berth-deviceplugin run`: the daemon that the DaemonSet starts on each node.
 #pragma once
 
 #include <string>
@@ -10,11 +11,12 @@ namespace berth::plugin {
 struct RunOptions {
   DaemonFlags daemon{.status_listen = "0.0.0.0:9472"};
   std::string node_name;
+  std::string pod_uid;
   HostPaths host;
   std::string plugin_folder = "/var/lib/kubelet/device-plugins";
 };
 
-// The daemon. Returns its exit code once it is told to stop.
+// Runs until SIGTERM or SIGINT, and returns the exit code.
 int RunPlugin(const RunOptions& options);
 
 }  // namespace berth::plugin

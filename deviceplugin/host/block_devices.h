@@ -1,4 +1,5 @@
-// From a mounted file system down to the disk that carries it.
+// Follows a mounted file system down through partitions and logical volumes, to the disk that
+// carries its I/O.
 #pragma once
 
 #include <map>
@@ -14,31 +15,33 @@ namespace berth::plugin {
 
 enum class DiskKind { kNvme, kSsd, kVirtual, kHdd };  // Fastest first.
 
-// The one layer at which a disk is accounted: a drive, or an array of several.
+// The device whose bandwidth Berth shares out: a single drive, or an array or logical volume that
+// spans several drives.
 struct BlockDisk {
   std::string name;    // "sda", "md0"
   std::string number;  // "8:0"
-  // The whole device that the file system is on, which is where its pods are counted and limited.
-  // That is the disk itself, or a logical volume above it.
+  // The "major:minor" at which pods' I/O enters the block layer, and so is counted and limited. It
+  // is the disk itself, or a logical volume on it, and never a partition.
   std::string entry;
-  std::string identity;  // Survives renaming; empty if the hardware offers none of its own.
-  DiskKind kind = DiskKind::kVirtual;  // Of an array, its slowest drive's.
-  std::vector<std::string> drives;     // Their names; of a drive, its own.
+  std::string identity;  // Its WWID or serial number, or empty if the hardware has none.
+  DiskKind kind = DiskKind::kVirtual;  // An array has the kind of its slowest drive.
+  std::vector<std::string> drives;     // The drives below it, or its own name if it is one.
   IdSet numa_nodes;
 };
 
-// /sys/block as it was at construction.
+// Knows the devices that were in /sys/block at its construction.
 class BlockDevices {
  public:
   explicit BlockDevices(const HostPaths& host);
 
-  // A partition resolves to its drive, and so does a volume that lies on one drive. None for a file
-  // system with no block device, such as tmpfs or ZFS.
+  // Returns the disk under a mount. For a partition, or a logical volume that lies on one drive,
+  // that is the drive. Returns nothing for a file system with no block device, such as tmpfs or
+  // ZFS.
   std::optional<BlockDisk> Under(const Mount& mount) const;
 
  private:
   std::string Attribute(const std::string& name, const std::string& file) const;
-  // The distinct disks directly or indirectly below `name`, each resolved to its one layer.
+  // Returns the distinct disks that lie below the device `name`, at any depth.
   std::set<std::string> Below(const std::string& name, int depth) const;
   std::string Resolve(const std::string& name, int depth) const;
   std::string Identity(const std::string& name) const;
@@ -47,7 +50,8 @@ class BlockDevices {
   std::optional<int> NumaNodeOf(const std::string& drive) const;
 
   std::string folder_;
-  std::map<std::string, std::string> whole_;  // Name, number or mapper name -> whole device.
+  // The whole device for each name, number or device-mapper name: "sda" for "sda1" and for "8:1".
+  std::map<std::string, std::string> whole_;
   std::vector<std::string> names_;
 };
 

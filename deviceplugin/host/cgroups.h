@@ -1,4 +1,4 @@
-// The kubelet's cgroups: where they are, and what their pods have used.
+// Finds the cgroups that the kubelet makes for pods, and reads what they have used.
 #pragma once
 
 #include <optional>
@@ -9,23 +9,26 @@
 
 namespace berth::plugin {
 
-// A value; it holds only paths. A `group` is a path below each controller's mount, as Pods() and
-// OfPod() give it. Covers cgroup v1 and v2, both drivers, and any cgroup root.
+// Works on cgroup v1 and v2, with the cgroupfs and systemd drivers, and under any cgroup root. A
+// `group` is a cgroup's path without the mount point, such as "/kubepods/burstable/pod<UID>". The
+// object holds only paths, so it is cheap to copy and thread-safe.
 class Cgroups {
  public:
-  // NotFound until the kubelet has made the parent of all pods.
+  // Fails with NotFound until the kubelet has made the parent cgroup of all pods.
   static absl::StatusOr<Cgroups> Find(const HostPaths& host);
 
   bool v2() const { return v2_; }
+  // The parent cgroup of all pods.
   const std::string& Pods() const { return pods_; }
-  // None if the pod has no cgroup, and so no process.
+  // Returns nothing if the pod has no cgroup, which means that it has no process.
   std::optional<std::string> OfPod(const std::string& uid) const;
 
-  // `controller` is cgroup v1's name for it; v2 has one folder for all.
+  // Returns the folder with a controller's files. Name the controller as cgroup v1 does, such as
+  // "blkio"; on v2 they all share one folder.
   std::string Folder(std::string_view controller, const std::string& group) const;
 
   absl::StatusOr<Amount> CpuNanoseconds(const std::string& group) const;
-  // Memory that cannot be dropped as page cache can: see HeldMemory().
+  // The bytes that the kernel cannot simply drop, so page cache is left out. See HeldMemory().
   absl::StatusOr<Amount> Memory(const std::string& group) const;
   absl::StatusOr<ByNumaNode> MemoryByNumaNode(const std::string& group) const;
   absl::StatusOr<IoByDevice> DiskIo(const std::string& group) const;
@@ -36,8 +39,9 @@ class Cgroups {
   std::string pods_;
 };
 
-// From the machine's or a NUMA node's meminfo: anonymous, shared and locked pages.
-// Cgroups::Memory() reads the same three kernel counters, so one can be taken from the other.
+// Returns the bytes of anonymous, shared and locked pages in the machine's or a NUMA node's
+// meminfo. Cgroups::Memory() reads the same three kernel counters, so it can be subtracted from
+// this.
 absl::StatusOr<Amount> HeldMemory(std::string_view meminfo);
 
 }  // namespace berth::plugin

@@ -2,11 +2,17 @@
 
 #include <fmt/core.h>
 #include <glob.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
 
 #include <filesystem>
 #include <utility>
 
+#include "absl/strings/escaping.h"
+#include "deviceplugin/host/io_queue.h"
 #include "deviceplugin/host/sysfs.h"
+#include "support/deadline.h"
 
 namespace berth::plugin {
 namespace {
@@ -19,6 +25,15 @@ std::string AsId(std::string_view text) {
     if (plain || !id.ends_with('_')) id += plain ? c : '_';
   }
   return id.substr(0, 160);
+}
+
+bool IsUtf8(const std::string& text) {
+  rapidjson::MemoryStream in(text.data(), text.size());
+  rapidjson::StringBuffer unused;
+  while (in.Tell() < text.size()) {
+    if (!rapidjson::UTF8<>::Validate(in, unused)) return false;
+  }
+  return true;
 }
 
 absl::StatusOr<std::string> ReadMountTable(const HostPaths& host) {
@@ -49,7 +64,12 @@ class Scanner {
     for (const std::string& path : paths) {
       settings.path = path;
       const Mount* mount = MountOf(Resolved(path));
-      if (!settings.folder && !IsMountPoint(Resolved(path))) {
+      if (!IsUtf8(path)) {
+        // The kubelet cannot decode a reply that holds such a path, and fails the pod.
+        Complain("NotUtf8", absl::CHexEscape(path) +
+                                " is not used, because Kubernetes takes only paths in UTF-8; "
+                                "mount the disk under another name");
+      } else if (!settings.folder && !IsMountPoint(Resolved(path))) {
         found_.unmounted.insert(path);
         Complain("NotMounted", path +
                                    " is not a mount point; mount its disk, or set `folder: true` "
@@ -230,10 +250,11 @@ Amount HostDisk::Floor() const {
 
 std::string HostDisk::Fault() const {
   if (!missing.empty()) return missing;
+  if (hangs) return "not answering";
   if (read_only) return "read-only";
   if (!write_error.empty()) return "not writable: " + write_error;
   if (!settings.scratch || !space) return {};
-  if (space->out_of_inodes) return "full: out of inodes";
+  if (space->inodes > 0 && space->free_inodes <= space->InodeFloor()) return "full: out of inodes";
   return space->free <= Floor() ? "full: less is free than keepFree" : "";
 }
 
@@ -244,6 +265,30 @@ const HostDisk* HostDisks::Find(const std::string& id) const {
   return nullptr;
 }
 
+std::map<std::string, std::string> HostDisks::Paths() const {
+  std::map<std::string, std::string> paths;
+  for (const HostDisk& disk : disks) paths[disk.id] = disk.settings.path;
+  return paths;
+}
+
+void DiskFinder::UpdateSpace(HostDisk& disk) {
+  const auto now = std::chrono::steady_clock::now();
+  if (const auto earlier = unanswered_.find(disk.id); earlier != unanswered_.end()) {
+    disk.hangs = now - earlier->second.started >= reader_.hangs_after;
+    return;
+  }
+  auto result =
+      Detach([read = reader_.read, path = host_.At(disk.settings.path)] { return read(path); });
+  if (!IsReady(result, reader_.wait)) {
+    unanswered_[disk.id] = {std::move(result), now};
+    return;
+  }
+  const absl::StatusOr<Space> space = result.get();
+  if (space.ok()) disk.space = *space;
+  disk.missing = Message(space.status());
+  disk.hangs = false;
+}
+
 const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
                                   const std::map<std::string, std::string>& volumes,
                                   const std::set<std::string>& held, bool rescan) {
@@ -251,8 +296,10 @@ const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
   const bool let_go = std::any_of(
       found_.disks.begin(), found_.disks.end(),
       [&](const HostDisk& disk) { return !disk.missing.empty() && !held.contains(disk.id); });
-  if (rescan || let_go || mounts_text != mounts_text_ || settings != settings_ ||
-      volumes != volumes_) {
+  std::erase_if(unanswered_, [](const auto& entry) { return IsReady(entry.second.result); });
+  // A scan touches every disk, so a routine one waits until they all answer.
+  if ((rescan && unanswered_.empty()) || let_go || mounts_text != mounts_text_ ||
+      settings != settings_ || volumes != volumes_) {
     settings_ = settings;
     volumes_ = volumes;
     Scan(mounts_text, held);
@@ -264,9 +311,7 @@ const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
       disk.detached = true;
       disk.missing = "gone: the device has been removed";
     } else if (disk.missing.empty() && disk.measurable) {
-      const absl::StatusOr<Space> space = ReadSpace(host_.At(disk.settings.path));
-      if (space.ok()) disk.space = *space;
-      disk.missing = Message(space.status());
+      UpdateSpace(disk);
     }
   }
   return found_;

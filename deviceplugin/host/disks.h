@@ -1,6 +1,9 @@
-// The disks that a profile names, and the one under the kubelet's folder.
+// Finds the node's disks: those that its profile names, and the one under the kubelet's folder.
 #pragma once
 
+#include <chrono>
+#include <functional>
+#include <future>
 #include <map>
 #include <optional>
 #include <set>
@@ -16,53 +19,79 @@ namespace berth::plugin {
 inline constexpr const char* kNotMounted = "gone: not mounted";
 
 struct HostDisk {
-  std::string id;
-  DiskSettings settings;  // With the path that matched.
-  std::string key;        // What its path leads to. Unlike the id, this may change with a reboot.
-  std::string bare_key;   // The key that its mount would have with the drive gone.
-  bool is_default = false;
+  std::string id;         // Stays the same over reboots. Device ids and placements use it.
+  DiskSettings settings;  // Its path is the one that matched, and not a glob.
+  // The block device that its path leads to, such as "sda". A reboot can change that.
+  std::string key;
+  std::string bare_key;     // What `key` would be if the drive were removed and the mount stayed.
+  bool is_default = false;  // It holds the kubelet's folder.
   std::optional<BlockDisk> block;
   std::set<std::string> entries;  // BlockDisk::entry of every known file system on it.
   bool read_only = false;
-  bool measurable = false;  // Its path leads to its file system, which it does not in a capture.
+  // Whether its path really leads to its file system. That is not so under --host-root.
+  bool measurable = false;
   std::optional<Space> space;
-  std::string missing;  // Not empty: it was here before, and this is why it is not now.
-  bool pulled = false;  // Its drive has been removed, which leaves the file system mounted.
-  bool detached =
-      false;  // Its path no longer leads to it, unlike one that merely left the profile.
+  bool hangs = false;       // It has long not answered the question how much space it has.
   std::string write_error;  // Why a scratch folder could not be made, until one can.
 
-  // The free space that scratch must leave.
+  // A disk stays listed while pods use it, even when it is not found any more. Then `missing` says
+  // why. If it has only left the profile, that is all. If its path leads elsewhere, as after an
+  // unmount, it is also `detached`. If its drive has been removed, it is `pulled` as well.
+  std::string missing;
+  bool detached = false;
+  bool pulled = false;
+
+  // The free space that scratch folders must leave: the profile's keepFree.
   Amount Floor() const;
-  // Why it takes no new pods; empty if it does.
+  // Why it takes no new pods, or empty if it does.
   std::string Fault() const;
 };
 
 struct HostDisks {
   std::vector<HostDisk> disks;
-  std::map<std::string, std::string> volumes;  // PersistentVolume -> disk id.
+  std::map<std::string, std::string> volumes;  // The disk id of each PersistentVolume, by name.
   std::set<std::string> unmounted;             // Configured paths on which nothing is mounted.
   std::vector<Condition> conditions;
 
   const HostDisk* Find(const std::string& id) const;
+  std::map<std::string, std::string> Paths() const;  // Each disk's path, by id.
 };
 
 // Remembers what it found, so that a disk that goes missing is reported as such. Not thread-safe.
 class DiskFinder {
  public:
-  explicit DiskFinder(HostPaths host) : host_(std::move(host)) {}
+  // How a disk's space is read. That happens on another thread, so that one disk which hangs does
+  // not stop the caller. Tests replace these.
+  struct SpaceReader {
+    std::function<absl::StatusOr<Space>(const std::string&)> read;
+    std::chrono::milliseconds wait;         // After this long, the last reading is used.
+    std::chrono::milliseconds hangs_after;  // After this long, the disk takes no new pods.
+  };
 
-  // `volumes` maps PersistentVolumes to their paths. A disk in `held` stays listed whatever happens
-  // to it. Cheap unless the mounts or the arguments have changed, or `rescan` is set.
+  explicit DiskFinder(HostPaths host, SpaceReader reader = {ReadSpace, std::chrono::seconds(1),
+                                                            std::chrono::seconds(10)})
+      : host_(std::move(host)), reader_(std::move(reader)) {}
+
+  // `volumes` has the path of each PersistentVolume, by name. A disk whose id is in `held` stays
+  // listed whatever happens to it. The call is cheap unless the mounts or the arguments have
+  // changed, or `rescan` is set.
   const HostDisks& Find(const std::vector<DiskSettings>& settings,
                         const std::map<std::string, std::string>& volumes,
                         const std::set<std::string>& held, bool rescan);
 
  private:
+  struct Reading {
+    std::future<absl::StatusOr<Space>> result;
+    std::chrono::steady_clock::time_point started;
+  };
   void Scan(const absl::StatusOr<std::string>& mounts_text, const std::set<std::string>& held);
+  void UpdateSpace(HostDisk& disk);
 
   HostPaths host_;
+  SpaceReader reader_;
   HostDisks found_;
+  std::map<std::string, Reading> unanswered_;  // By disk id.
+  // What the last scan was made from.
   absl::StatusOr<std::string> mounts_text_;
   std::vector<DiskSettings> settings_;
   std::map<std::string, std::string> volumes_;

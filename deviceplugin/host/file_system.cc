@@ -42,7 +42,9 @@ absl::StatusOr<Space> ReadSpace(const std::string& path) {
   if (statfs(NearestExisting(path).c_str(), &info) != 0) return SystemError("measure " + path);
   return Space{.size = static_cast<Amount>(info.f_blocks * info.f_frsize),
                .free = static_cast<Amount>(info.f_bavail * info.f_frsize),
-               .out_of_inodes = info.f_files != 0 && info.f_ffree == 0};
+               .free_to_root = static_cast<Amount>(info.f_bfree * info.f_frsize),
+               .inodes = static_cast<Amount>(info.f_files),
+               .free_inodes = static_cast<Amount>(info.f_ffree)};
 }
 
 std::string FileSystemId(const std::string& path) {

@@ -1,3 +1,4 @@
+// Reads how many huge pages the machine and each NUMA node have, and how many are in use.
 #pragma once
 
 #include <map>
@@ -7,11 +8,13 @@
 
 namespace berth::plugin {
 
-// Bytes set aside as huge pages, by resource ("hugepages-2Mi"). Sizes with none are left out.
+// The amounts are bytes, by resource name, such as "hugepages-2Mi". A page size of which there are
+// none is left out.
 struct HugePages {
   Amounts total;
   Amounts used;
 
+  // The bytes that are set aside for all page sizes together.
   Amount Sum() const;
 };
 

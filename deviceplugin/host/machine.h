@@ -1,4 +1,4 @@
-// Everything that is found by looking at the node, short of its load.
+// The node's hardware and cgroups, as the plugin finds them. LoadMeter measures their load.
 #pragma once
 
 #include "deviceplugin/host/cgroups.h"
@@ -16,12 +16,13 @@ struct Machine {
   absl::StatusOr<Cgroups> cgroups = absl::NotFoundError("not looked for yet");
 };
 
-// Looks again at whatever may have changed. Not thread-safe.
+// Remembers the last survey, and reads again only what may have changed. Not thread-safe.
 class Surveyor {
  public:
   explicit Surveyor(const HostPaths& host) : disk_finder_(host) { machine_.host = host; }
 
-  // Fails only if the topology has never been readable. The last three are DiskFinder::Find()'s.
+  // Fails only if the topology has never been readable. DiskFinder::Find() explains the last three
+  // arguments.
   absl::StatusOr<Machine> Survey(const Profile& profile,
                                  const std::map<std::string, std::string>& volumes,
                                  const std::set<std::string>& held_disks, bool rescan);

@@ -1,15 +1,17 @@
+// Where the plugin finds the node's files.
 #pragma once
 
 #include <string>
 
 namespace berth::plugin {
 
-// Below a disk's path; see scratch/folders.h.
+// The folder on each disk that holds its scratch folders. See scratch/folders.h.
 inline constexpr const char* kScratchArea = "/berth-scratch";
 
-// Where the node's files are. All but `root` are paths as the node knows them.
 struct HostPaths {
-  std::string root;  // Empty for this machine; else a capture or a test's tree.
+  // Put before every other path. It is empty for this machine. `inspect --host-root` and the tests
+  // set it to a folder that holds a copy of another machine's files.
+  std::string root;
   std::string cgroups = "/sys/fs/cgroup";
   std::string kubelet = "/var/lib/kubelet";
 

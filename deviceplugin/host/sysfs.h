@@ -12,14 +12,16 @@ namespace berth::plugin {
 
 bool Exists(const std::string& path);
 
-// A one-line file without its blanks; empty where it cannot be read. For what is optional.
+// Returns a small file's text without surrounding white space, or "" if it cannot be read. Use it
+// only for files that may be absent.
 std::string ReadAttribute(const std::string& path);
 absl::StatusOr<Amount> ReadNumber(const std::string& path);
 
-// The folders in `folder`, and links to anything, in order. None where it cannot be read.
+// Returns the sorted names of the folders and symbolic links in `folder`, without hidden ones. The
+// list is empty if the folder cannot be read.
 std::vector<std::string> Subfolders(const std::string& folder);
 
-// parse(the file's text), with the path in any error.
+// Reads a file and passes its text to `parse`. Any error names the path.
 template <typename Parse>
 auto ParseFile(const std::string& path, Parse parse) -> decltype(parse(std::string_view())) {
   BERTH_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));

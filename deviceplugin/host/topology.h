@@ -1,4 +1,4 @@
-// The machine's CPUs, memory and NUMA nodes.
+// Reads the machine's CPUs, memory and NUMA nodes, with hwloc.
 #pragma once
 
 #include <vector>
@@ -11,12 +11,13 @@ namespace berth::plugin {
 struct Topology {
   struct Numa {
     int id = 0;
-    IdSet cpus;  // Online, and in no other NUMA node.
+    IdSet cpus;  // Its online CPUs. No CPU is in two NUMA nodes.
     Amount memory = 0;
-    std::vector<int> distances;  // In the order of `numa`; may be empty.
-    IdSet memory_nodes;          // Where its pods' pages go: itself, unless it has no memory.
+    std::vector<int> distances;  // To each entry of `numa`, in that order. May be empty.
+    // Where the memory of pods that are pinned here goes: this NUMA node, unless it has none.
+    IdSet memory_nodes;
   };
-  std::vector<Numa> numa;  // Only those with CPUs.
+  std::vector<Numa> numa;  // Only the NUMA nodes that have CPUs.
   IdSet cpus;
   Amount memory = 0;
   std::vector<Condition> conditions;
@@ -25,11 +26,12 @@ struct Topology {
 };
 
 // Takes tens of milliseconds on a large machine. `stated`, if not empty, replaces the firmware's
-// NUMA nodes. With another root it sets an environment variable, so no other thread may be running.
+// NUMA nodes. With a `host.root` it sets an environment variable, so no other thread may read the
+// environment meanwhile.
 absl::StatusOr<Topology> ReadTopology(const HostPaths& host,
                                       const std::vector<StatedNumaNode>& stated);
 
-// Where the kernel keeps a NUMA node's files.
+// Returns the folder in /sys that has a NUMA node's files.
 std::string NumaFolder(const HostPaths& host, int id);
 
 }  // namespace berth::plugin

@@ -1,4 +1,5 @@
-// gRPC over the kubelet's Unix sockets. Only the two sources that use gRPC include this.
+// gRPC connections to the kubelet's Unix sockets. It includes gRPC, so only the source files in
+// this folder may include it.
 #pragma once
 
 #include <grpcpp/create_channel.h>
@@ -8,7 +9,8 @@
 
 namespace berth::plugin {
 
-// With connections of its own, so that it inherits no other channel's back-off.
+// Returns a channel that shares no connection with any other, so that it does not inherit the
+// back-off of an earlier channel to a kubelet that was down.
 inline std::shared_ptr<grpc::Channel> Dial(const std::string& socket) {
   grpc::ChannelArguments arguments;
   arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
@@ -19,7 +21,7 @@ inline std::shared_ptr<grpc::Channel> Dial(const std::string& socket) {
   return grpc::CreateCustomChannel("unix:" + socket, grpc::InsecureChannelCredentials(), arguments);
 }
 
-// The two libraries number their codes alike.
+// gRPC and Abseil give their status codes the same numbers.
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }

@@ -16,7 +16,7 @@ Amount CapacityFloor(const Snapshot& snapshot, const std::vector<PodPtr>& live, 
 }
 
 Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& owned) {
-  const Report& report = snapshot.outlook->report;
+  const Report& report = snapshot.survey->report;
   Amounts wanted;
   const auto add = [&](const Supplies& supplies) {
     for (Supply supply : supplies) {

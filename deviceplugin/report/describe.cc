@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "deviceplugin/host/cgroup_controls.h"
+#include "deviceplugin/enforcement/cgroup_controls.h"
 #include "kube/objects/node_berth.h"
 
 namespace berth::plugin {

@@ -1,20 +1,18 @@
+// Turns what was found on the machine into the pools of a report.
 #pragma once
 
 #include "deviceplugin/host/machine.h"
+#include "deviceplugin/kubelet/pod_resources.h"
 
 namespace berth::plugin {
 
-// Which of the kubelet's static managers own the pods' cpusets.
-struct StaticManagers {
-  bool cpu = false;
-  bool memory = false;
-};
-
-// The report of an idle machine with no pods: its pools, as the profile offers them.
+// Returns the report of this machine as if it were idle and had no pods: each pool, with what the
+// profile offers of it, and a condition for each thing that the node cannot do.
 Report DescribeMachine(const Machine& machine, const Profile& profile,
                        const std::vector<ResourceType>& types, StaticManagers managers);
 
-// Adds `condition`, joined to any earlier one of its type, as a type appears only once.
+// Adds a condition to the report. Each type may appear only once, so if there is one of this type
+// already, the new message is appended to it.
 void AddCondition(Report& report, const Condition& condition);
 
 }  // namespace berth::plugin

@@ -1,3 +1,4 @@
+// The plugin's Prometheus gauges.
 #pragma once
 
 #include "core/model/node.h"
@@ -5,7 +6,8 @@
 
 namespace berth::plugin {
 
-// Every pool's figures, the disks' health and the number of conditions, for Prometheus.
+// Returns each pool's capacity, use and room, each disk's health, and the number of conditions on
+// the report. `name` is the Node's.
 std::vector<Gauge> NodeGauges(const std::string& name, const Node& node);
 
 }  // namespace berth::plugin

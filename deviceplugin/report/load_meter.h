@@ -1,4 +1,5 @@
-// Measures outside and unreserved use, and damps it for the report.
+// Measures the two kinds of load that take room from a pool: what processes outside Kubernetes use
+// (`external`), and what pods use beyond their requests (`unreserved`).
 #pragma once
 
 #include <chrono>
@@ -12,14 +13,15 @@
 
 namespace berth::plugin {
 
-// What one running pod is charged where it could also use more.
+// What one running pod is charged in the pools where it can use more than that: memory on NUMA
+// nodes, and bandwidth and IOPS on disks. Anything beyond it is unreserved use.
 struct PodCharges {
   std::string cgroup;
   std::map<int, Amounts> by_numa_node;
   std::map<std::string, Amounts> by_disk;
 };
 
-// From the latest measurement of a disk's scratch folders.
+// A disk's used space, divided up by the latest measurement of its scratch folders.
 struct SpaceUse {
   Amount external = 0;
   Amount unreserved = 0;
@@ -27,17 +29,18 @@ struct SpaceUse {
 
 struct PodUse {
   std::vector<PodCharges> charges;
-  std::map<std::string, SpaceUse> space;  // By disk id; without an entry, all use is outside.
+  std::map<std::string, SpaceUse> space;  // By disk id. With no entry, all use is external.
 };
 
-// Outside use is the machine's less that of the parent cgroup of all pods, read back to back. A
-// source that cannot be read gives a condition and keeps its last figure; where only the pods'
-// share is unknown, all use counts as outside. Not thread-safe.
+// Outside use is the whole machine's use, less that of the parent cgroup of all pods. Each figure
+// is damped, so that noise does not cause a new report. If a source cannot be read, its last figure
+// stays and the report gets a condition. If only the pods' share cannot be read, all use counts as
+// outside use. Not thread-safe.
 class LoadMeter {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  // `report` gives the pools. Rates need two samples.
+  // Takes one sample of each pool in `report`. A rate is known from the second sample on.
   void Sample(const Machine& machine, const Report& report, const PodUse& pods,
               const Damping& damping, Time now);
   // Writes the damped figures and the conditions into `report`.
@@ -73,7 +76,7 @@ class LoadMeter {
   void SampleDiskIo(const Pass& pass);
   void SampleDiskSpace(const Pass& pass);
   void Record(const Pass& pass, const Key& key, Amount sample);
-  // The value, or none after adding a condition of `type`.
+  // Returns the reading. If it is an error, adds a condition of `type` and returns nothing.
   template <typename T>
   std::optional<T> Checked(const char* type, absl::StatusOr<T> reading);
 

@@ -17,9 +17,9 @@ std::string BerthPath(const std::string& name) {
 
 }  // namespace
 
-Publisher::Publisher(kube::Api& api, std::string owned_file, const Observers& observers)
-    : api_(api), owned_file_(std::move(owned_file)), observers_(observers) {
-  const std::string names = ReadFile(owned_file_).value_or("");
+Publisher::Publisher(kube::Api& api, std::string owned_file, const Recorder& recorder)
+    : api_(api), owned_file_(std::move(owned_file), Durability::kPowerCut), recorder_(recorder) {
+  const std::string names = owned_file_.Read().value_or("");
   for (const std::string_view name : Split(names)) owned_.insert(Resource::Named(name));
 }
 
@@ -37,7 +37,7 @@ absl::Status Publisher::Publish(const Snapshot& snapshot, const Report& report,
   absl::Status written = WriteReport(node, report);
   // Someone has changed or deleted the object.
   if (absl::IsAborted(written) || absl::IsNotFound(written)) written = WriteReport(node, report);
-  observers_.report_writes(written.ok() ? "written" : "failed");
+  recorder_.report_writes(written.ok() ? "written" : "failed");
   if (written.ok()) {
     written_ = report;
     written_at_ = now;
@@ -46,33 +46,28 @@ absl::Status Publisher::Publish(const Snapshot& snapshot, const Report& report,
   return status;
 }
 
-absl::Status Publisher::SaveOwned(std::set<Resource> owned) {
-  if (owned == owned_) return absl::OkStatus();
-  owned_ = std::move(owned);
-  std::string names;
-  for (const Resource resource : owned_) names.append(resource.name()).push_back('\n');
-  return ReplaceFile(owned_file_, names);
-}
-
 absl::Status Publisher::PatchCapacities(const Snapshot& snapshot) {
   const kube::NodeObject& node = *snapshot.node;
   const Amounts wanted = WantedCapacities(snapshot, owned_);
-  std::set<Resource> owned = owned_;
-  std::erase_if(owned,
+  std::erase_if(owned_,
                 [&](Resource each) { return !each.IsBuiltIn() && !node.capacity.Find(each); });
-  for (const Amounts::Entry& entry : wanted) owned.insert(entry.resource);
-  // Before the patch, so that a crash between the two leaves nothing on the Node for good.
-  absl::Status status = SaveOwned(std::move(owned));
+  for (const Amounts::Entry& entry : wanted) owned_.insert(entry.resource);
+  // The file comes first, so that a crash between the two leaves nothing on the Node for good.
+  owned_file_.Save([this] {
+    std::string names;
+    for (const Resource resource : owned_) names.append(resource.name()).push_back('\n');
+    return names;
+  });
 
   const std::string patch = CapacityPatch(node, wanted, owned_);
-  if (patch.empty()) return status;
+  if (patch.empty()) return absl::OkStatus();
   LogInfo("setting the Node's capacities: {}", patch);
-  status.Update(api_.Call({.method = "PATCH",
-                           .path = kube::NodePath(node.name) + "/status",
-                           .body = patch,
-                           .content_type = kube::kMergePatch})
-                    .status());
-  return status;
+  return api_
+      .Call({.method = "PATCH",
+             .path = kube::NodePath(node.name) + "/status",
+             .body = patch,
+             .content_type = kube::kMergePatch})
+      .status();
 }
 
 absl::Status Publisher::FindOrCreate(const kube::NodeObject& node) {

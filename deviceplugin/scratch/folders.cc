@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <filesystem>
 #include <random>
 
 #include "core/text.h"
 #include "deviceplugin/host/sysfs.h"
-#include "deviceplugin/scratch/tree.h"
 
 namespace berth::plugin {
 namespace {
@@ -17,45 +17,55 @@ namespace {
 constexpr std::string_view kOwned = "pod-";
 constexpr std::string_view kAnonymous = "anon-";
 
-// A link in its place, which another user of a shared disk could have left, is an error.
+// A symbolic link in its place, which another user of a shared disk could have left, is an error.
+// The mode of an existing folder is set too, since the runtime may have been quicker to make it.
 absl::Status MakeFolder(const std::string& path, mode_t mode) {
-  const bool made = mkdir(path.c_str(), mode) == 0;
-  if (!made && errno != EEXIST) return SystemError("make " + path);
+  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) return SystemError("make " + path);
   const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!folder || (made && fchmod(folder.get(), mode) != 0)) return SystemError("make " + path);
+  if (!folder || fchmod(folder.get(), mode) != 0) return SystemError("make " + path);
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> ScratchArea::MakeNamed(const std::string& name) const {
+ScratchFolder ScratchFolder::OfPod(const std::string& uid) {
+  return {std::string(kOwned) + uid, uid};
+}
+
+ScratchFolder ScratchFolder::Anonymous(const std::string& slot) {
+  std::random_device random;
+  return {fmt::format("{}{:08x}{:08x}", kAnonymous, random(), random()), "", slot};
+}
+
+bool ScratchArea::Has(const ScratchFolder& folder) const {
+  // As in MakeFolder(), no part of the path may be a symbolic link.
+  return std::ranges::all_of(
+      std::array{root_ + path_, At(folder.name), At(folder.name) + "/data"},
+      [](const std::string& path) {
+        std::error_code absent;
+        return std::filesystem::is_directory(std::filesystem::symlink_status(path, absent));
+      });
+}
+
+absl::Status ScratchArea::Make(const ScratchFolder& folder) const {
+  // A static pod's UID is whatever its manifest says.
+  if (folder.name.find('/') != std::string::npos)
+    return Invalid(Quoted(folder.owner) + " is no UID");
   std::error_code reported_below;
   std::filesystem::create_directories(std::filesystem::path(root_ + path_).parent_path(),
                                       reported_below);
   BERTH_RETURN_IF_ERROR(MakeFolder(root_ + path_, 0700));
-  BERTH_RETURN_IF_ERROR(MakeFolder(At(name), 0700));
-  BERTH_RETURN_IF_ERROR(MakeFolder(At(name) + "/data", 0777));
-  return fmt::format("{}/{}/data", path_, name);
-}
-
-absl::StatusOr<std::string> ScratchArea::Make(const std::string& uid) const {
-  // A mirror pod's comes from an annotation.
-  if (uid.empty() || uid.find('/') != std::string::npos) return Invalid(Quoted(uid) + " is no UID");
-  return MakeNamed(std::string(kOwned) + uid);
-}
-
-absl::StatusOr<std::string> ScratchArea::MakeAnonymous(const std::string& slot) const {
-  std::random_device random;
-  const std::string name = fmt::format("{}{:08x}{:08x}", kAnonymous, random(), random());
-  BERTH_ASSIGN_OR_RETURN(std::string path, MakeNamed(name));
-  BERTH_RETURN_IF_ERROR(ReplaceFile(At(name) + "/slot", slot));
-  return path;
+  BERTH_RETURN_IF_ERROR(MakeFolder(At(folder.name), 0700));
+  if (!folder.slot.empty()) {
+    BERTH_RETURN_IF_ERROR(ReplaceFile(At(folder.name) + "/slot", folder.slot));
+  }
+  return MakeFolder(At(folder.name) + "/data", 0777);
 }
 
 absl::Status ScratchArea::Probe() const {
-  const std::string name = std::string(kOwned) + "probe";
-  BERTH_RETURN_IF_ERROR(MakeNamed(name).status());
-  return Remove({name}, {});
+  const ScratchFolder folder = ScratchFolder::OfPod("probe");
+  BERTH_RETURN_IF_ERROR(Make(folder));
+  return Remove(folder, {});
 }
 
 std::vector<ScratchFolder> ScratchArea::List() const {
@@ -77,7 +87,7 @@ absl::Status ScratchArea::SetOwner(const ScratchFolder& folder, const std::strin
   return ReplaceFile(At(folder.name) + "/owner", uid);
 }
 
-Amount ScratchArea::Measure(const ScratchFolder& folder, const std::stop_token& stop) const {
+TreeSize ScratchArea::Measure(const ScratchFolder& folder, const std::stop_token& stop) const {
   return MeasureTree(At(folder.name) + "/data", stop);
 }
 

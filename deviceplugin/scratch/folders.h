@@ -1,10 +1,10 @@
-// The scratch folders on one disk. The layout, which later releases must keep reading:
+// The scratch folders on one disk. Every later release must be able to read this layout:
 //
-//   <disk path>/berth-scratch/          root only, so that no one else on the host gets in
-//     pod-<uid>/data/                   mounted into the pod; writable by anyone
-//     anon-<random>/data/               for a pod that could not be identified at admission
-//     anon-<random>/slot                the device id that it was given
-//     anon-<random>/owner               its UID, once that is known
+//   <disk path>/berth-scratch/    Only root can enter it, so no other user of the host gets in.
+//     pod-<uid>/data/             Mounted into the pod. Anyone can write to it.
+//     anon-<random>/data/         The same, for a pod that was not identified at admission.
+//     anon-<random>/slot          The device id that this pod was given.
+//     anon-<random>/owner         Its UID, once that is known.
 #pragma once
 
 #include <chrono>
@@ -15,38 +15,48 @@
 #include "core/status.h"
 #include "core/units/amount.h"
 #include "deviceplugin/host/paths.h"
+#include "deviceplugin/scratch/tree.h"
 
 namespace berth::plugin {
 
-// How long making a folder may take. Long enough for a disk that is only flooded: giving up costs a
-// pod its folder.
-inline constexpr std::chrono::seconds kFolderPatience{10};
+// A disk that takes longer than this to make a folder is reported with the fault kDiskHangs. A disk
+// that is only flooded is quicker.
+inline constexpr std::chrono::seconds kDiskHangsAfter{10};
+inline constexpr const char* kDiskHangs = "it hangs";
 
+// Names a folder in a ScratchArea, whether or not it exists.
 struct ScratchFolder {
   std::string name;
-  std::string owner;  // Pod::kubelet_uid; empty if not known.
-  std::string slot;   // Only of an anonymous one.
+  std::string owner;  // Pod::kubelet_uid, or empty if that is not known.
+  std::string slot;   // Set only for an unidentified pod's folder.
+
+  static ScratchFolder OfPod(const std::string& uid);
+  static ScratchFolder Anonymous(const std::string& slot);  // Each call gives a new name.
 };
 
+// A value that holds only paths. Any method but HostPath() can hang if the disk does.
 class ScratchArea {
  public:
   ScratchArea(const HostPaths& host, const std::string& disk_path)
       : root_(host.root), path_(disk_path + kScratchArea) {}
 
-  // Both return the host's path to mount. A pod's folder is kept if it is there.
-  absl::StatusOr<std::string> Make(const std::string& uid) const;
-  absl::StatusOr<std::string> MakeAnonymous(const std::string& slot) const;
-  // Makes a folder and removes it.
+  // The path on the host that is mounted into the pod.
+  std::string HostPath(const ScratchFolder& folder) const {
+    return path_ + "/" + folder.name + "/data";
+  }
+  bool Has(const ScratchFolder& folder) const;
+  // If the folder exists, its contents are kept.
+  absl::Status Make(const ScratchFolder& folder) const;
+  // Finds out whether the disk takes a folder, by making one and removing it.
   absl::Status Probe() const;
 
-  // Anything in the area that Berth did not make is not listed, and so never removed.
+  // Lists only folders with one of Berth's names, so nothing else in the area is ever removed.
   std::vector<ScratchFolder> List() const;
   absl::Status SetOwner(const ScratchFolder& folder, const std::string& uid) const;
-  Amount Measure(const ScratchFolder& folder, const std::stop_token& stop) const;
+  TreeSize Measure(const ScratchFolder& folder, const std::stop_token& stop) const;
   absl::Status Remove(const ScratchFolder& folder, const std::stop_token& stop) const;
 
  private:
-  absl::StatusOr<std::string> MakeNamed(const std::string& name) const;
   std::string At(const std::string& name) const { return root_ + path_ + "/" + name; }
 
   std::string root_;

@@ -3,67 +3,144 @@
 namespace berth::plugin {
 namespace {
 
-Amount ShareOn(const std::string& disk, const Assignment& assignment) {
+// Evictions must free this share of a disk beyond what is lacking. Otherwise a file outside
+// Kubernetes that grows slowly would cost one small pod after another.
+constexpr Factor kEvictionMargin{10'000};
+
+// One pod's folder on one disk.
+struct FolderUse {
+  const Assignment* assignment = nullptr;  // Null if the owner is not known.
+  TreeSize used;
+  TreeSize share;
+
+  bool CanBeEvicted() const {
+    return assignment != nullptr && assignment->pod && !assignment->gone &&
+           !assignment->pod->deleting;
+  }
+};
+
+Amount SpaceShare(const std::string& disk, const Assignment& assignment) {
   const std::vector<std::string>& disks = assignment.placement.disks;
   if (!assignment.pod || std::count(disks.begin(), disks.end(), disk) == 0) return 0;
   return Share(assignment.pod->demand.requests[kDiskSpace], std::ssize(disks));
 }
 
-bool CanBeEvicted(const Assignment* assignment) {
-  return assignment != nullptr && assignment->pod && !assignment->gone &&
-         !assignment->pod->deleting;
+std::vector<FolderUse> FoldersOn(const std::string& disk, const Snapshot& snapshot) {
+  const ScratchUsage& usage = snapshot.scratch.at(disk);
+  std::vector<FolderUse> folders;
+  for (const auto& [owner, size] : usage.by_owner) {
+    FolderUse& folder = folders.emplace_back(FolderUse{.used = size});
+    const auto found = snapshot.assignments.find(owner);
+    if (found == snapshot.assignments.end()) continue;
+    folder.assignment = &found->second;
+    // A pod that asked for a tenth of the disk's space may also have a tenth of its inodes.
+    const Amount bytes = SpaceShare(disk, found->second);
+    const double part = static_cast<double>(bytes) / static_cast<double>(usage.space.size + 1);
+    folder.share = {
+        bytes, static_cast<Amount>(std::min(part, 1.0) * static_cast<double>(usage.space.inodes))};
+  }
+  return folders;
+}
+
+// Returns the pods whose folders together have outgrown their request, by UID.
+std::map<std::string, Overrun> OverTheirRequests(
+    const std::map<std::string, std::vector<FolderUse>>& disks) {
+  std::map<std::string, Overrun> totals;
+  for (const auto& [disk, folders] : disks) {
+    for (const FolderUse& folder : folders) {
+      if (!folder.CanBeEvicted()) continue;
+      const kube::Pod& pod = *folder.assignment->pod;
+      Overrun& total =
+          totals.try_emplace(pod.uid, Overrun{pod.uid, disk, 0, pod.demand.requests[kDiskSpace]})
+              .first->second;
+      total.used += folder.used.bytes;
+      if (folder.used.bytes > folder.share.bytes) total.disk = disk;
+    }
+  }
+  std::erase_if(totals, [](const auto& entry) {
+    return entry.second.requested == 0 || entry.second.used <= entry.second.requested;
+  });
+  return totals;
+}
+
+// A disk's supply of either bytes or inodes.
+struct Stock {
+  Amount TreeSize::*measure;
+  Amount total;
+  Amount free;  // Negative while root's reserve is in use.
+  Amount floor;
+};
+
+// Returns the folder whose pod must go next to lift `stock` above its floor. Returns null if none
+// need go, or if evictions cannot do it. The pods in `evicted` are on their way out already.
+const FolderUse* ChooseVictim(const std::vector<FolderUse>& folders, const Stock& stock,
+                              const std::map<std::string, Overrun>& evicted) {
+  const auto excess = [&](const FolderUse& folder) {
+    return folder.used.*stock.measure - folder.share.*stock.measure;
+  };
+  Amount free_soon = stock.free;
+  Amount reclaimable = 0;
+  const FolderUse* victim = nullptr;
+  for (const FolderUse& folder : folders) {
+    if (folder.assignment == nullptr) continue;
+    if (!folder.CanBeEvicted() || evicted.contains(folder.assignment->pod->uid)) {
+      free_soon += folder.used.*stock.measure;
+    } else if (excess(folder) > 0) {
+      reclaimable += folder.used.*stock.measure;
+      if (victim == nullptr || excess(folder) > excess(*victim)) victim = &folder;
+    }
+  }
+  const bool helps = free_soon + reclaimable >= stock.floor + kEvictionMargin.Times(stock.total);
+  return free_soon <= stock.floor && helps ? victim : nullptr;
+}
+
+void AddVictims(const HostDisk& disk, const ScratchUsage& usage,
+                const std::vector<FolderUse>& folders, std::map<std::string, Overrun>& evicted) {
+  const Space& space = usage.space;
+  for (const Stock& stock :
+       {Stock{&TreeSize::bytes, space.size, space.free - usage.reserve_used, disk.Floor()},
+        Stock{&TreeSize::inodes, space.inodes, space.free_inodes, space.InodeFloor()}}) {
+    const FolderUse* victim = stock.total > 0 ? ChooseVictim(folders, stock, evicted) : nullptr;
+    if (victim == nullptr) continue;
+    const std::string& uid = victim->assignment->pod->uid;
+    evicted[uid] = {.uid = uid,
+                    .disk = disk.id,
+                    .used = victim->used.bytes,
+                    .requested = victim->share.bytes,
+                    .below_floor = true,
+                    .inodes = stock.measure == &TreeSize::inodes ? victim->used.inodes : 0};
+  }
 }
 
 }  // namespace
 
 SpaceAccount AccountForSpace(const Snapshot& snapshot) {
   SpaceAccount account;
-  // An assignment lasts until the pod's folders have been removed.
+  // An assignment lasts until the pod's folders have been removed, and so does its hold.
   for (const auto& [uid, assignment] : snapshot.assignments) {
     for (const std::string& disk : assignment.placement.disks) {
-      if (const Amount share = ShareOn(disk, assignment))
+      if (const Amount share = SpaceShare(disk, assignment)) {
         account.holds[disk][assignment.pod->uid] = share;
-    }
-  }
-
-  std::map<const Assignment*, Overrun> totals;
-  std::vector<Overrun> furthest_over;
-  for (const auto& [disk, survey] : snapshot.scratch) {
-    SpaceUse& use = account.use[disk] = {.external = Excess(survey.space.size, survey.space.free)};
-    Amount leaving = 0;
-    Overrun furthest;
-    for (const auto& [owner, bytes] : survey.bytes) {
-      const auto found = snapshot.assignments.find(owner);
-      const Assignment* assignment = found != snapshot.assignments.end() ? &found->second : nullptr;
-      const Amount share = assignment != nullptr ? ShareOn(disk, *assignment) : 0;
-      use.external = Excess(use.external, bytes);
-      use.unreserved += Excess(bytes, share);
-      if (!CanBeEvicted(assignment)) {
-        if (assignment != nullptr) leaving += bytes;
-        continue;
       }
-      const kube::Pod& pod = *assignment->pod;
-      Overrun& total =
-          totals.try_emplace(assignment, Overrun{pod.uid, disk, 0, pod.demand.requests[kDiskSpace]})
-              .first->second;
-      total.used += bytes;
-      if (bytes > share) total.disk = disk;
-      if (bytes - share > furthest.used - furthest.requested)
-        furthest = {pod.uid, disk, bytes, share, true};
-    }
-    // No one else need go if what is on its way out will make enough room.
-    const HostDisk* host = snapshot.outlook->machine.disks.Find(disk);
-    if (host != nullptr && !furthest.uid.empty() && survey.space.free + leaving < host->Floor()) {
-      furthest_over.push_back(furthest);
     }
   }
 
-  std::map<std::string, Overrun> by_uid;
-  for (const auto& [assignment, total] : totals) {
-    if (total.requested > 0 && total.used > total.requested) by_uid.emplace(total.uid, total);
+  std::map<std::string, std::vector<FolderUse>> disks;
+  for (const auto& [disk, usage] : snapshot.scratch) {
+    SpaceUse& use = account.use[disk] = {.external = Excess(usage.space.size, usage.space.free)};
+    for (const FolderUse& folder : disks[disk] = FoldersOn(disk, snapshot)) {
+      use.external = Excess(use.external, folder.used.bytes);
+      use.unreserved += Excess(folder.used.bytes, folder.share.bytes);
+    }
   }
-  for (const Overrun& overrun : furthest_over) by_uid.emplace(overrun.uid, overrun);
-  for (const auto& [uid, overrun] : by_uid) account.overruns.push_back(overrun);
+
+  std::map<std::string, Overrun> evicted = OverTheirRequests(disks);
+  for (const auto& [id, folders] : disks) {
+    if (const HostDisk* disk = snapshot.survey->machine.disks.Find(id)) {
+      AddVictims(*disk, snapshot.scratch.at(id), folders, evicted);
+    }
+  }
+  for (const auto& [uid, overrun] : evicted) account.overruns.push_back(overrun);
   return account;
 }
 

@@ -3,12 +3,16 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <memory>
-#include <set>
 
 #include "core/text.h"
 #include "support/files.h"
@@ -38,16 +42,31 @@ class Folder {
   std::unique_ptr<DIR, int (*)(DIR*)> listing_;
 };
 
-// XFS sets aside as much again past the end of a growing file. No pod should be evicted for that.
-Amount BytesOf(const struct statx& info) {
-  const std::uint64_t taken = info.stx_blocks * 512;
-  return static_cast<Amount>(std::min<std::uint64_t>(taken, info.stx_size + info.stx_blksize));
+// XFS allocates ahead of a growing file, as much again as the file holds, and gives that back by
+// itself. No pod should be evicted for it. A file on which the pod called fallocate has a flag.
+bool IsXfsAllocatingAhead(int folder, const char* name) {
+  struct statfs file_system {};
+  if (fstatfs(folder, &file_system) != 0 || file_system.f_type != XFS_SUPER_MAGIC) return false;
+  const Descriptor file(openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  fsxattr attributes{};
+  return file && ioctl(file.get(), FS_IOC_FSGETXATTR, &attributes) == 0 &&
+         (attributes.fsx_xflags & FS_XFLAG_PREALLOC) == 0;
+}
+
+std::uint64_t AllocatedBytes(int folder, const char* name, const struct statx& info) {
+  const std::uint64_t allocated = info.stx_blocks * 512;
+  const std::uint64_t written = info.stx_size + info.stx_blksize;
+  const bool ahead =
+      allocated > written && S_ISREG(info.stx_mode) && IsXfsAllocatingAhead(folder, name);
+  return ahead ? written : allocated;
 }
 
 struct Measurer {
   const std::stop_token& stop;
-  std::set<std::uint64_t> linked;
-  Amount bytes = 0;
+  // Each of a file's N hard links counts for 1/N of it, so no list of files has to be kept. A pod
+  // cannot link to a file outside its folder, since that is a mount of its own.
+  double bytes = 0;
+  double inodes = 0;
 
   void Walk(int parent, const char* name, int depth) {
     Folder folder(parent, name);
@@ -63,8 +82,9 @@ struct Measurer {
         continue;
       }
       const bool is_folder = S_ISDIR(info.stx_mode);
-      if (!is_folder && info.stx_nlink > 1 && !linked.insert(info.stx_ino).second) continue;
-      bytes = SaturatingAdd(bytes, BytesOf(info));
+      const double links = is_folder ? 1 : std::max(info.stx_nlink, 1U);
+      bytes += static_cast<double>(AllocatedBytes(folder.fd(), entry, info)) / links;
+      inodes += 1 / links;
       if (is_folder && depth < kDeepestScratch) Walk(folder.fd(), entry, depth + 1);
     }
   }
@@ -108,10 +128,11 @@ struct Remover {
 
 }  // namespace
 
-Amount MeasureTree(const std::string& folder, const std::stop_token& stop) {
+TreeSize MeasureTree(const std::string& folder, const std::stop_token& stop) {
   Measurer measurer{stop};
   measurer.Walk(AT_FDCWD, folder.c_str(), 1);
-  return measurer.bytes;
+  // Reflinked copies count in full, so the sum can be far larger than any disk.
+  return {std::llround(std::min(measurer.bytes, 1e16)), std::llround(measurer.inodes)};
 }
 
 absl::Status RemoveTree(const std::string& parent, const std::string& name,

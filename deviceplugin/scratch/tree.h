@@ -1,5 +1,6 @@
-// Walks over files that a pod has written, and so trusts nothing about them. Neither function
-// follows a link or enters another mount.
+// Measures and removes folders whose contents a pod has written, and so trusts nothing about them.
+// Neither function follows a symbolic link or enters another mount, and neither needs more memory
+// for more files.
 #pragma once
 
 #include <stop_token>
@@ -10,14 +11,20 @@
 
 namespace berth::plugin {
 
-// Folders nested deeper than this are not measured; they are still removed.
+// Folders that are nested deeper than this are not measured. They are still removed.
 inline constexpr int kDeepestScratch = 128;
 
-// The bytes of disk taken by what is in `folder`, but for what is set aside past the end of a file.
-// A file with several names counts once.
-Amount MeasureTree(const std::string& folder, const std::stop_token& stop = {});
+// What removing a folder's contents would free.
+struct TreeSize {
+  Amount bytes = 0;
+  Amount inodes = 0;
+};
 
-// Removes `name` in `parent` with all that it holds. A mount inside is an error, and stays.
+// Counts allocated blocks, so a sparse file counts for less than its length, and space that
+// `fallocate -n` has set aside counts in full. A file with several hard links counts once.
+TreeSize MeasureTree(const std::string& folder, const std::stop_token& stop = {});
+
+// Removes `name` in `parent`, with all that it holds. A mount inside it is an error, and stays.
 absl::Status RemoveTree(const std::string& parent, const std::string& name,
                         const std::stop_token& stop = {});
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "deviceplugin/host/cgroup_controls.h"
-#include "deviceplugin/host/folder_watch.h"
+#include "deviceplugin/enforcement/cgroup_controls.h"
+#include "deviceplugin/enforcement/folder_watch.h"
 #include "tests/deviceplugin/fake_host.h"
 
 namespace berth::plugin {

@@ -3,6 +3,7 @@
 #include "deviceplugin/commands/calibrate.h"
 #include "deviceplugin/report/describe.h"
 #include "tests/deviceplugin/fake_host.h"
+#include "tests/support/eventually.h"
 
 namespace berth::plugin {
 namespace {
@@ -33,6 +34,45 @@ class DiskFinderTest : public testing::Test {
   std::map<std::string, std::string> volumes_;
   HostDisks found_;
 };
+
+TEST_F(DiskFinderTest, AMountPointThatIsNotUtf8IsNotOffered) {
+  for (const std::string name : {"caf\xe9", "caf\xc3"}) {
+    host_.Remove("mnt/disks");
+    host_.Write("mnt/disks/" + name + "/x", "");
+    host_.SetMounts({"259:0 / /mnt/disks/" + name});
+    EXPECT_EQ(Find(), "");
+    EXPECT_EQ(found_.conditions.at(0).reason, "NotUtf8");
+    EXPECT_TRUE(found_.conditions.at(0).message.starts_with("/mnt/disks/caf\\x"));
+  }
+  host_.Write("mnt/disks/caf\xc3\xa9/x", "");
+  host_.SetMounts({"259:0 / /mnt/disks/caf\xc3\xa9"});
+  EXPECT_EQ(Find(), "wwid-eui.01=");
+}
+
+TEST_F(DiskFinderTest, ADiskThatDoesNotAnswerTakesNoPodsAndHoldsNothingUp) {
+  // Only a path that really is on the listed device gets measured.
+  host_.SetMounts({DeviceNumber(host_.path()) + " / /mnt/disks/a"});
+  std::promise<void> thaw;
+  const auto read = [thawed = thaw.get_future().share()](const std::string&) {
+    thawed.wait();
+    return Space{.size = 1000, .free = 900};
+  };
+  DiskFinder finder(host_.paths(), {read, std::chrono::milliseconds(20), {}});
+  const auto becomes = [&](const std::string& fault) {
+    return Eventually(
+        [&] { return finder.Find(settings_, {}, {}, true).disks[0].Fault() == fault; });
+  };
+  EXPECT_TRUE(becomes("not answering"));
+  thaw.set_value();
+  EXPECT_TRUE(becomes(""));
+}
+
+TEST(HostDiskFault, FewFreeInodesMakeADiskFull) {
+  Space space{.size = 1000, .free = 900, .inodes = 100, .free_inodes = 6};
+  EXPECT_EQ(HostDisk{.space = space}.Fault(), "");
+  space.free_inodes = 5;
+  EXPECT_EQ(HostDisk{.space = space}.Fault(), "full: out of inodes");
+}
 
 TEST_F(DiskFinderTest, ByDefaultOnlyTheDiskUnderTheStateFolderIsUsed) {
   const Report report = DescribeMachine(host_.Survey(), {}, {}, {});

@@ -1,41 +1,32 @@
-// The plugin's parts on a FakeHost, with the test in the place of the kubelet and the watch.
+// The plugin's parts on a FakeHost, without its loops. The test takes the place of the kubelet and
+// of the watches, and makes each call itself.
 #pragma once
 
 #include <gtest/gtest.h>
 
-#include "deviceplugin/admission/admission.h"
-#include "deviceplugin/reconciler.h"
-#include "deviceplugin/scratch/janitor.h"
+#include "deviceplugin/allocation/slot_allocator.h"
+#include "deviceplugin/loop/reconciler.h"
+#include "deviceplugin/scratch/scratch_manager.h"
 #include "tests/deviceplugin/fake_host.h"
+#include "tests/deviceplugin/fake_kubelet.h"
 #include "tests/kube/api/fake_api.h"
 
 namespace berth::plugin {
 
-class FakeKubelet : public Kubelet {
- public:
-  absl::StatusOr<std::vector<ListedPod>> ListPods() override {
-    if (refusals == 0) return pods;
-    --refusals;
-    return absl::ResourceExhaustedError("rate limit");
-  }
-  absl::StatusOr<StaticManagers> Managers() override { return managers; }
+struct TestPod {
+  std::string name;
+  std::string limits = R"("berth.dev/numa": 1, "berth.dev/disk": 1)";
+  std::string proposal;
+  std::string uid = name;
+  std::map<std::string, std::string> annotations;
 
-  std::vector<ListedPod> pods;
-  int refusals = 0;
-  StaticManagers managers;
+  kube::FakeObject Object(const std::string& phase) const;
 };
 
 class PluginTest : public testing::Test {
  protected:
   static constexpr const char* kDiskId = "wwid-eui.01";
 
-  struct TestPod {
-    std::string name;
-    std::string limits = R"("berth.dev/numa": 1, "berth.dev/disk": 1)";
-    std::string proposal;
-    std::string uid = name;
-    std::map<std::string, std::string> annotations;
-  };
   struct Admitted {
     std::map<std::string, std::string> variables;
     std::string scratch;  // Below the host's root.
@@ -53,25 +44,36 @@ class PluginTest : public testing::Test {
   // From the API server and the kubelet; its cgroup stays.
   void Delete(const TestPod& pod);
   Report Turn();
-  // A new process, which has lost its state file too.
-  void Restart();
-  bool Told(const std::string& reason) const;
+  // Waits until every disk has been swept.
+  void Sweep() { scratch_->Sweep(now_, std::chrono::minutes(1)); }
+  // Calls PreStartContainer for the pod at this position in the kubelet's list.
+  absl::Status PreStart(Scope kind, std::size_t pod = 0);
+  // Starts again as a new process would.
+  enum class StateFileIs { kKept, kLost };
+  void Restart(StateFileIs file = StateFileIs::kLost);
+  // Mounts a second scratch disk at /mnt/disks/b, with the id "wwid-eui.02".
+  void AddSecondDisk();
+  void SetCapacity(const Amounts& capacity);
+  bool HasEvent(const std::string& reason) const;
 
   FakeHost host_;
   kube::FakeApi api_;
-  FakeKubelet kubelet_;
+  FakePodResources kubelet_;
   Config config_{.profiles = {{.disks = {{.path = "/mnt/disks/*"}}}}};
+  std::chrono::milliseconds folder_timeout_ = std::chrono::minutes(1);
   std::vector<kube::Event> events_;
   std::map<std::string, int> counts_;
-  Observers observers_;
+  Recorder recorder_;
   const PodSource source_{api_, "node"};
   Clock::time_point now_ = Clock::now();
-  std::map<Resource, SlotIds> advertised_;
-  std::optional<NodeState> state_;
-  std::optional<Enforcer> enforcer_;
-  std::optional<Admission> admission_;
-  std::optional<Reconciler> reconciler_;
-  std::optional<Janitor> janitor_;
+  ByPoolKind<SlotIds> advertised_;
+  std::unique_ptr<NodeState> state_;
+  std::unique_ptr<Enforcer> enforcer_;
+  std::unique_ptr<PodPlacer> placer_;
+  std::unique_ptr<PodPreparer> preparer_;
+  std::unique_ptr<SlotAllocator> allocator_;
+  std::unique_ptr<Reconciler> reconciler_;
+  std::unique_ptr<ScratchManager> scratch_;
 };
 
 }  // namespace berth::plugin

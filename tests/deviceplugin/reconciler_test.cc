@@ -1,6 +1,7 @@
 #include "deviceplugin/report/capacity.h"
 #include "deviceplugin/report/publisher.h"
 #include "tests/deviceplugin/plugin_fixture.h"
+#include "tests/support/eventually.h"
 
 namespace berth::plugin {
 namespace {
@@ -33,7 +34,7 @@ TEST_F(ReconcilerTest, WritesNoCpusetInScheduleModeOrBesideAStaticManager) {
   const Admitted pod = Start({"a"});
   Turn();
   config_.profiles[0].mode = Mode::kEnforce;
-  kubelet_.managers.memory = true;
+  kubelet_.managers = StaticManagers{.memory = true};
   EXPECT_EQ(Turn().numa_refusal, "the kubelet's static memory manager owns the pods' cpusets");
   EXPECT_EQ(host_.Read(pod.cgroup + "/cpuset.cpus"), "");
 }
@@ -48,19 +49,19 @@ TEST_F(ReconcilerTest, AResizeThatOutgrowsItsNumaNodeIsTold) {
   Turn();
   Put({"a", R"("cpu": 2, "berth.dev/numa": 1)"}, "Running");
   Turn();
-  EXPECT_FALSE(Told("OutgrewNumaNode"));
+  EXPECT_FALSE(HasEvent("OutgrewNumaNode"));
   Put({"a", R"("cpu": 3, "berth.dev/numa": 1)"}, "Running");
   Turn();
-  EXPECT_TRUE(Told("OutgrewNumaNode"));
+  EXPECT_TRUE(HasEvent("OutgrewNumaNode"));
 }
 
 TEST_F(ReconcilerTest, HeldSlotsOutliveTheirConfiguration) {
-  EXPECT_EQ(advertised_[kDisk].size(), 16);
+  EXPECT_EQ(advertised_[Scope::kDisk].size(), 16);
   Start({"a"});
   config_.profiles[0] = {.mode = Mode::kObserve, .disks = {}};
   Turn();
-  EXPECT_EQ(advertised_[kDisk], SlotIds{"wwid-eui.01/0"});
-  EXPECT_EQ(advertised_[kNuma].size(), 1);
+  EXPECT_EQ(advertised_[Scope::kDisk], SlotIds{"wwid-eui.01/0"});
+  EXPECT_EQ(advertised_[Scope::kNuma].size(), 1);
 }
 
 TEST_F(ReconcilerTest, ADiskThatLeavesTheConfigurationIsStillLimitedAndCleaned) {
@@ -70,24 +71,24 @@ TEST_F(ReconcilerTest, ADiskThatLeavesTheConfigurationIsStillLimitedAndCleaned) 
   EXPECT_EQ(host_.Read(pod.cgroup + "/io.max"), "259:0 rbps=max wbps=max riops=100 wiops=100");
   Delete({"a"});
   host_.Remove(pod.cgroup);
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_FALSE(host_.Has(pod.scratch));
 }
 
 TEST_F(ReconcilerTest, AVolumesPodIsReportedOnlyWithItsDiskAndStaysLimitedWhenThatLeaves) {
   Put({"a", kLimited}, "Running");
   const std::string io_max = host_.AddPodCgroup("a") + "/io.max";
-  state_->With([](Snapshot& now) {
-    kube::Pod pod = *now.pods["a"];
-    pod.demand.claims = {"default/data"};
-    now.PutPod(std::make_shared<const kube::Pod>(pod));
-  });
-  EXPECT_FALSE(reconciler_->Turn(config_, true, now_ += config_.sample_interval).value().complete);
-  state_->With([](Snapshot& now) {
-    now.volumes["pv"] = {{.name = "pv", .claim = "default/data"}, "/mnt/disks/a"};
-    now.volumes_listed = true;
-  });
-  EXPECT_TRUE(reconciler_->Turn(config_, true, now_ += config_.sample_interval).value().complete);
+  kube::Pod pod = *state_->Get().pods.at("a");
+  pod.demand.claims = {"default/data"};
+  state_->PutPod(std::make_shared<const kube::Pod>(pod));
+  const auto complete = [&] {
+    return reconciler_->Turn(config_, true, now_ += config_.sample_interval)
+        .value()
+        .report_complete;
+  };
+  EXPECT_FALSE(complete());
+  state_->ReplaceVolumes({{"pv", {{.name = "pv", .claim = "default/data"}, "/mnt/disks/a"}}});
+  EXPECT_TRUE(complete());
 
   config_.profiles[0].disks = {};
   EXPECT_EQ(Turn().placements.at("a").volume_disks, std::vector<std::string>{kDiskId});
@@ -97,18 +98,43 @@ TEST_F(ReconcilerTest, AVolumesPodIsReportedOnlyWithItsDiskAndStaysLimitedWhenTh
 TEST_F(ReconcilerTest, ObservingLeavesTheNodeAsItIs) {
   config_.profiles[0].mode = Mode::kObserve;
   Restart();
-  EXPECT_TRUE(advertised_.empty());
+  const auto slots = reconciler_->Turn(config_, false, now_).value().slots;
+  EXPECT_FALSE(slots[Scope::kNuma] || slots[Scope::kDisk]);
   EXPECT_TRUE(WantedCapacities(state_->Get(), {kDiskBandwidth}).empty());
 }
 
 TEST_F(ReconcilerTest, ACapacityNeverFallsBelowWhatBoundPodsHoldAndTheyCannotRaiseIt) {
   config_.profiles[0].resources[kDiskIops].capacity = 10;
-  state_->With([](Snapshot& now) { now.node->capacity = {{kDiskIops, 150}}; });
+  SetCapacity({{kDiskIops, 150}});
   Put({"a", kLimited});
   Turn();
   EXPECT_EQ(WantedCapacities(state_->Get(), {})[kDiskIops], 100);
   Put({"b", kLimited});
   EXPECT_EQ(WantedCapacities(state_->Get(), {})[kDiskIops], 150);
+}
+
+TEST_F(ReconcilerTest, AStoppingPluginOffersNoSlotsAndKeepsItsDevices) {
+  const ByPoolKind<SlotIds> devices = advertised_;
+  EXPECT_FALSE(Turn().plugin_stopping);
+  state_->MarkStopping();
+  const Report report = Turn();
+  EXPECT_TRUE(report.plugin_stopping);
+  EXPECT_EQ(FindResource(report.numa_nodes[0].resources, kNuma)->Capacity(), 0);
+  EXPECT_EQ(FindResource(report.disks[0].resources, kDisk)->Capacity(), 0);
+  EXPECT_EQ(advertised_, devices);
+}
+
+TEST_F(ReconcilerTest, APodThatBypassedTheSchedulerIsWarnedOnceAndNotThrottledToAHalt) {
+  const Admitted pod = Start({.name = "a",
+                              .limits = R"("berth.dev/disk-bandwidth": 200)",
+                              .annotations = {{"berth.dev/numa-polcy", "preferred"}}});
+  Turn();
+  EXPECT_TRUE(HasEvent("InvalidRequest"));
+  EXPECT_TRUE(HasEvent("UnknownAnnotation"));
+  EXPECT_EQ(host_.Read(pod.cgroup + "/io.max").find("bps=200 "), std::string::npos);
+  events_.clear();
+  Turn();
+  EXPECT_TRUE(events_.empty());
 }
 
 class PublisherTest : public PluginTest {
@@ -125,17 +151,16 @@ class PublisherTest : public PluginTest {
     const Report report = Turn();
     EXPECT_EQ(Message(publisher_->Publish(state_->Get(), report, config_.heartbeat, now_)), "");
   }
-  void RestartPublisher() { publisher_.emplace(api_, host_.path() + "/capacities", observers_); }
+  void RestartPublisher() { publisher_.emplace(api_, host_.path() + "/capacities", recorder_); }
 
   int conflicts_ = 0;
-  std::optional<Publisher> publisher_{std::in_place, api_, host_.path() + "/capacities",
-                                      observers_};
+  std::optional<Publisher> publisher_{std::in_place, api_, host_.path() + "/capacities", recorder_};
 };
 
 TEST_F(PublisherTest, ASpikeAndAnHourOfNoiseCauseNoWriteButTheHeartbeat) {
   host_.SetHeldMemory(1000, 1000);
   Restart();
-  state_->With([](Snapshot& now) { now.node->capacity = WantedCapacities(now, {}); });
+  SetCapacity(WantedCapacities(state_->Get(), {}));
   for (int sample = 0; sample < 1200; ++sample) {
     host_.SetHeldMemory(sample == 500 ? 7000 : 900 + sample * 7919 % 200, 1000);
     Publish();
@@ -154,16 +179,26 @@ TEST_F(PublisherTest, AConflictIsRetriedAtOnce) {
   EXPECT_EQ(counts_["written"], 1);
 }
 
+TEST_F(PublisherTest, AFailedWriteOfTheCapacitiesFileIsTriedAgain) {
+  host_.Write("capacities.new/a folder in the way", "");
+  Publish();
+  EXPECT_FALSE(host_.Has("capacities"));
+  host_.Remove("capacities.new");
+  EXPECT_TRUE(Eventually([&] {
+    Publish();
+    return host_.Read("capacities").starts_with("berth.dev/disk-bandwidth\n");
+  }));
+}
+
 TEST_F(PublisherTest, RestoresItsCapacitiesAndRemovesOnlyItsOwn) {
   const Resource network = Resource::Named("example.com/network");
   config_.policy.types = {{network}};
   config_.profiles[0].resources[network].capacity = 25;
-  state_->With([&](Snapshot& now) {
-    now.node->capacity = {{network, 0}, {Resource::Named("example.com/gpu"), 1}};
-  });
+  SetCapacity({{network, 0}, {Resource::Named("example.com/gpu"), 1}});
   Publish();
   EXPECT_NE(api_.Requests("PATCH").back().find(R"("example.com/network":"25")"), std::string::npos);
 
+  ASSERT_TRUE(Eventually([&] { return host_.Has("capacities"); }));
   config_.policy.types.clear();
   RestartPublisher();
   Publish();

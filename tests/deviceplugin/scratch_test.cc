@@ -7,6 +7,7 @@
 #include "deviceplugin/scratch/space.h"
 #include "deviceplugin/scratch/tree.h"
 #include "support/log.h"
+#include "tests/deviceplugin/hanging_file.h"
 #include "tests/deviceplugin/plugin_fixture.h"
 #include "tests/support/footprint.h"
 
@@ -22,20 +23,33 @@ TEST(ScratchTree, NeitherMeasuresNorRemovesWhatALinkPointsTo) {
   root.Write("scratch/own", std::string(64 << 10, 'x'));
   fs::create_directory_symlink(root.path() + "/precious", root.path() + "/scratch/link");
   fs::create_hard_link(root.path() + "/scratch/own", root.path() + "/scratch/again");
-  const Amount bytes = MeasureTree(root.path() + "/scratch");
+  const auto [bytes, inodes] = MeasureTree(root.path() + "/scratch");
+  EXPECT_EQ(inodes, 2);
   EXPECT_TRUE(bytes >= 64 << 10 && bytes < 128 << 10) << bytes;
   EXPECT_TRUE(RemoveTree(root.path(), "scratch").ok());
   EXPECT_FALSE(Exists(root.path() + "/scratch"));
   EXPECT_TRUE(Exists(root.path() + "/precious/file"));
 }
 
-TEST(ScratchTree, LeavesOutWhatIsSetAsidePastTheEndOfAFile) {
+TEST(ScratchTree, CountsAllocatedBlocksAndNotLengths) {
   const TempFolder root;
-  root.Write("file", std::string(1 << 20, 'x'));
-  const Descriptor file(open((root.path() + "/file").c_str(), O_WRONLY));
-  if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, 4 << 20) != 0) GTEST_SKIP() << "no fallocate";
-  const Amount bytes = MeasureTree(root.path());
-  EXPECT_TRUE(bytes >= 1 << 20 && bytes < 2 << 20) << bytes;
+  const Descriptor file(open(root.Write("empty", "").c_str(), O_WRONLY));
+  ASSERT_EQ(fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, 4 << 20), 0);
+  fs::resize_file(root.Write("sparse", ""), 1 << 30);
+  const Amount bytes = MeasureTree(root.path()).bytes;
+  EXPECT_TRUE(bytes >= 4 << 20 && bytes < 5 << 20) << bytes;
+}
+
+TEST(ScratchTree, CountsEachHardLinkedFileOnce) {
+  const TempFolder root;
+  for (int file = 0; file < 100; ++file) {
+    const std::string path = root.Write(std::to_string(file), "x");
+    for (const char* suffix : {"a", "b"}) fs::create_hard_link(path, path + suffix);
+  }
+  struct stat one {};
+  ASSERT_EQ(stat((root.path() + "/0").c_str(), &one), 0);
+  EXPECT_EQ(MeasureTree(root.path()).inodes, 100);
+  EXPECT_EQ(MeasureTree(root.path()).bytes, 100 * one.st_blocks * 512);
 }
 
 TEST(ScratchTree, RemovesFoldersNestedPastAnyPathLimit) {
@@ -62,7 +76,8 @@ TEST(ScratchTree, StopsAtAMountOfTheSameFileSystem) {
                     nullptr, MS_BIND, nullptr) == 0;
     EXPECT_TRUE(!mounted || !RemoveTree(root.path(), "scratch").ok());
   }).join();
-  if (!mounted) GTEST_SKIP() << "mounting needs root";
+  if (!mounted && geteuid() != 0) GTEST_SKIP() << "mounting needs root";
+  ASSERT_TRUE(mounted);
   EXPECT_TRUE(Exists(root.path() + "/precious/file"));
 }
 
@@ -75,19 +90,19 @@ TEST_F(ScratchTest, IsOpenToThePodAndClosedToOthers) {
 TEST_F(ScratchTest, GoesOnlyWhenThePodAndItsCgroupAreGone) {
   const Admitted pod = Start({"a", R"("berth.dev/disk": 1, "berth.dev/disk-space": "1Gi")"});
   host_.Remove(pod.cgroup);  // As after a reboot.
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_TRUE(host_.Has(pod.scratch));
 
   // Deleted by force and still writing, while the next pod has its slot.
   host_.AddPodCgroup("a");
   Delete({"a"});
   EXPECT_NE(Start({"b"}).scratch, pod.scratch);
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_TRUE(host_.Has(pod.scratch));
   EXPECT_EQ(Turn().disks[0].holds, (std::map<std::string, Amount>{{"a", 1 << 30}}));
 
   host_.Remove(pod.cgroup);
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_FALSE(host_.Has(pod.scratch));
   EXPECT_TRUE(Turn().disks[0].holds.empty());
 }
@@ -99,13 +114,13 @@ TEST_F(ScratchTest, OnTheDefaultDiskIsStillClearedUpOnceAProfileNamesOthers) {
   ASSERT_TRUE(pod.scratch.starts_with("var/lib/berth/"));
   config_ = named;
   Restart();
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_TRUE(host_.Has(pod.scratch));
   EXPECT_TRUE(Start({"b"}).scratch.starts_with("mnt/disks/a/"));
 
   Delete({"a"});
   host_.Remove(pod.cgroup);
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_FALSE(host_.Has(pod.scratch));
 }
 
@@ -115,25 +130,30 @@ TEST_F(ScratchTest, AnOrphanGoesOnlyOnTheApiServersWord) {
     host_.Write(area + name + "/data/x", "");
   Put({"unwatched"}, "Pending", false);
   api_.SetFault([](const kube::ApiRequest&) { return kube::ApiReply{200, "{}"}; });
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_TRUE(host_.Has(area + "pod-orphan"));
 
   api_.SetFault(nullptr);
-  janitor_->Sweep(now_);
+  Sweep();
   EXPECT_EQ(Subfolders(host_.path() + "/" + area),
             (std::vector<std::string>{"not-ours", "pod-unwatched"}));
 }
 
 TEST_F(ScratchTest, AFolderThatNoOneClaimsGoesAfterItsSlotHasLongBeenFree) {
-  const std::string folder =
-      ScratchArea(host_.paths(), "/mnt/disks/a").MakeAnonymous("wwid-eui.01/3").value();
-  kubelet_.pods = {{"default", "static", {{"app", {}, {"wwid-eui.01/3"}}}}};
+  const ScratchArea area(host_.paths(), "/mnt/disks/a");
+  const ScratchFolder anonymous = ScratchFolder::Anonymous("wwid-eui.01/3");
+  ASSERT_TRUE(area.Make(anonymous).ok());
+  const std::string folder = area.HostPath(anonymous);
+  kubelet_.pods = {{"default", "static", {{"app"}}}};
+  kubelet_.pods[0].containers[0].slots[Scope::kDisk] = {anonymous.slot};
   for (int sweep = 0; sweep < 3; ++sweep) {
     if (sweep == 2) kubelet_.pods.clear();
-    janitor_->Sweep(now_ += Janitor::kUnclaimedFor);
+    now_ += DiskSweeper::kUnclaimedFor;
+    Sweep();
     EXPECT_TRUE(host_.Has(folder));
   }
-  janitor_->Sweep(now_ += Janitor::kUnclaimedFor);
+  now_ += DiskSweeper::kUnclaimedFor;
+  Sweep();
   EXPECT_FALSE(host_.Has(folder));
 }
 
@@ -141,41 +161,130 @@ TEST_F(ScratchTest, AFolderThatGrowsIsMeasuredAgain) {
   const Admitted first = Start({"a"});
   const Admitted second = Start({"b"});
   const auto bytes = [&](const std::string& uid) {
-    janitor_->Sweep(now_);
-    return state_->Get().scratch.at(kDiskId).bytes.at(uid);
+    Sweep();
+    return state_->Get().scratch.at(kDiskId).by_owner.at(uid).bytes;
   };
   EXPECT_EQ(bytes("a"), 0);
   host_.Write(first.scratch + "/file", std::string(1 << 20, 'x'));
   EXPECT_GE(bytes("a"), 1 << 20);
   fs::rename(host_.path() + "/" + first.scratch + "/file",
              host_.path() + "/" + second.scratch + "/file");
-  now_ += Janitor::kWalkAnyway;
+  now_ += DiskSweeper::kWalkAnyway;
   EXPECT_GE(bytes("b"), 1 << 20);
 }
 
-TEST_F(ScratchTest, OverrunsNameWhoOutgrewAndBelowTheFloorWhoIsFurthestOver) {
-  config_.profiles[0].disks[0].keep_free_bytes = 100;
-  Turn();
-  Start({"sized", R"("berth.dev/disk": 1, "berth.dev/disk-space": 500)"});
-  Start({"small"});
-  Start({"large"});
-  const auto overruns = [&](Amount sized, Amount free) {
-    state_->With([&](Snapshot& now) {
-      now.scratch[kDiskId] = {{.size = 2000, .free = free},
-                              {{"sized", sized}, {"small", 10}, {"large", 200}}};
+TEST_F(ScratchTest, ADiskWhoseSweepHangsDelaysNoOtherDisk) {
+  AddSecondDisk();
+  const TestPod pod{"b", R"("berth.dev/disk": 1, "berth.dev/disk-space": "1Mi")",
+                    R"({"disks":["wwid-eui.02"]})"};
+  const Admitted admitted = Start(pod);
+  host_.Write(admitted.scratch + "/file", std::string(2 << 20, 'x'));
+  const HangingFile hung(host_.path() + "/mnt/disks/a/berth-scratch/anon-0/owner");
+  const auto after_sweeps = [&](const std::function<bool()>& condition) {
+    return Eventually([&] {
+      scratch_->Sweep(now_, std::chrono::milliseconds(10));
+      return condition();
     });
-    std::string uids;
-    for (const Overrun& overrun : Turn().overruns) uids += overrun.uid + " ";
-    return uids;
   };
-  EXPECT_EQ(overruns(501, 900), "sized ");
-  EXPECT_EQ(overruns(500, 900), "");
+  EXPECT_TRUE(after_sweeps([&] { return Turn().overruns.size() == 1; }));
+  Delete(pod);
+  host_.Remove(admitted.cgroup);
+  EXPECT_TRUE(after_sweeps([&] { return state_->Get().assignments.empty(); }));
+  EXPECT_FALSE(host_.Has(admitted.scratch));
+}
+
+// A disk of 1000 MB and 10,000 inodes, of which 100 MB and 500 inodes must stay free. The pod
+// "sized" has asked for 500 MB, and the other two for nothing.
+class EvictionTest : public PluginTest {
+ protected:
+  static constexpr Amount kMb = 1'000'000;
+  struct Case {
+    const char* name;
+    Amount free_mb = 900;
+    Amount free_inodes = 9000;
+    Amount reserve_used_mb = 0;
+    TreeSize sized = {4096, 1};
+    TreeSize small = {4096, 1};
+    TreeSize large = {4096, 1};
+    std::string evicted;
+  };
+
+  EvictionTest() {
+    config_.profiles[0].disks[0].keep_free_bytes = 100 * kMb;
+    config_.profiles[0].disks[0].keep_free_share = {0};
+    Turn();
+    Start({"sized", R"("berth.dev/disk": 1, "berth.dev/disk-space": "500M")"});
+    Start({"small"});
+    Start({"large"});
+  }
+
+  std::string Evicted(const Case& disk) {
+    state_->SetScratchUsage(
+        kDiskId, ScratchUsage{{.size = 1000 * kMb,
+                               .free = disk.free_mb * kMb,
+                               .inodes = 10'000,
+                               .free_inodes = disk.free_inodes},
+                              {{"sized", disk.sized}, {"small", disk.small}, {"large", disk.large}},
+                              disk.reserve_used_mb * kMb});
+    std::string uids;
+    for (const Overrun& overrun : Turn().overruns) {
+      uids += overrun.uid + (overrun.inodes > 0 ? " for inodes" : "");
+    }
+    return uids;
+  }
+};
+
+TEST_F(EvictionTest, APodGoesOnlyWhenThatHelps) {
+  const Case cases[] = {
+      {.name = "WithinItsRequest", .sized = {500 * kMb}},
+      {.name = "OverItsRequest", .sized = {500 * kMb + 1}, .evicted = "sized"},
+      {.name = "NoRequestOnADiskWithRoom", .free_mb = 101, .large = {800 * kMb}},
+      {.name = "FurthestOverOnAFullDisk",
+       .free_mb = 99,
+       .sized = {500 * kMb},
+       .small = {10 * kMb},
+       .large = {200 * kMb},
+       .evicted = "large"},
+      {.name = "FilledByOthers", .free_mb = 0},
+      {.name = "JustPushedToTheFloorByOthers", .free_mb = 100},
+      {.name = "FilledByOthersBesideAReservation", .free_mb = 0, .sized = {500 * kMb}},
+      {.name = "TooSmallToCure", .free_mb = 0, .large = {90 * kMb}},
+      {.name = "TwoTogetherCure",
+       .free_mb = 0,
+       .small = {60 * kMb},
+       .large = {70 * kMb},
+       .evicted = "large"},
+      {.name = "RootsReserveWouldSwallowIt",
+       .free_mb = 0,
+       .reserve_used_mb = 50,
+       .large = {130 * kMb}},
+      {.name = "OneThatGoesAnywayIsEnough",
+       .free_mb = 0,
+       .sized = {600 * kMb},
+       .large = {200 * kMb},
+       .evicted = "sized"},
+      {.name = "UsedUpTheInodes",
+       .free_inodes = 0,
+       .large = {4096, 9000},
+       .evicted = "large for inodes"},
+      {.name = "InodesUsedUpByOthers", .free_inodes = 0},
+      {.name = "InodesWithinItsShare", .free_inodes = 0, .sized = {4096, 4900}},
+      {.name = "InodesOverItsShare",
+       .free_inodes = 0,
+       .sized = {4096, 9000},
+       .evicted = "sized for inodes"},
+  };
+  for (const Case& each : cases) EXPECT_EQ(Evicted(each), each.evicted) << each.name;
+}
+
+TEST_F(EvictionTest, NoOtherPodGoesWhileAVictimsFolderIsStillToBeRemoved) {
+  const Case full{.free_mb = 99, .sized = {500 * kMb}, .small = {50 * kMb}, .large = {200 * kMb}};
+  EXPECT_EQ(Evicted(full), "large");
   const SpaceUse use = AccountForSpace(state_->Get()).use[kDiskId];
-  EXPECT_EQ(use.external, 390);
-  EXPECT_EQ(use.unreserved, 210);
-  EXPECT_EQ(overruns(500, 99), "large ");
+  EXPECT_EQ(use.external, 151 * kMb);
+  EXPECT_EQ(use.unreserved, 250 * kMb);
   Delete({"large"});
-  EXPECT_EQ(overruns(500, 99), "");
+  EXPECT_EQ(Evicted(full), "");
 }
 
 TEST_F(ScratchTest, AThousandLifetimesLeaveNothingBehind) {
@@ -189,7 +298,7 @@ TEST_F(ScratchTest, AThousandLifetimesLeaveNothingBehind) {
     const Admitted admitted = Start(pod);
     Delete(pod);
     host_.Remove(admitted.cgroup);
-    janitor_->Sweep(now_);
+    Sweep();
     if (life % 10 == 9) Turn();
     api_.Compact();
     if (life == 599) halfway = usage();

@@ -20,7 +20,8 @@ spec:
       {{- include "berth.podMetadata" (list . "plugin" $plugin dict) | nindent 6 }}
     spec:
       serviceAccountName: {{ include "berth.fullname" . }}-plugin
-      terminationGracePeriodSeconds: 10
+      # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
+      terminationGracePeriodSeconds: 30
       enableServiceLinks: false
       {{- print (include "berth.pullSecrets" .) (include "berth.placement" $plugin) | trim | nindent 6 }}
       containers:
@@ -37,6 +38,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
+            - name: POD_UID
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.uid
           ports:
             - {name: status, containerPort: 9472}
           startupProbe:

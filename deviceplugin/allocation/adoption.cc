@@ -1,0 +1,46 @@
+#include "deviceplugin/allocation/adoption.h"
+
+#include "deviceplugin/state/accounting.h"
+
+namespace berth::plugin {
+namespace {
+
+bool AsksForSlots(const kube::Pod& pod) {
+  return pod.phase != kube::Pod::Phase::kEnded &&
+         (pod.demand.requests[kNuma] > 0 || pod.demand.requests[kDisk] > 0);
+}
+
+}  // namespace
+
+bool HasUnassignedPods(const Snapshot& snapshot) {
+  return std::any_of(snapshot.pods.begin(), snapshot.pods.end(), [&](const auto& entry) {
+    const kube::Pod& pod = *entry.second;
+    return pod.admitted && AsksForSlots(pod) && snapshot.AssignmentOf(pod) == nullptr;
+  });
+}
+
+Assignments AssignmentsFromKubelet(const std::vector<ListedPod>& listing,
+                                   const Snapshot& snapshot) {
+  // For a pod with no assignment, the accounting has its proposal or the best guess.
+  std::map<std::string, Placement> expected;
+  Accounting accounting = AccountFor(snapshot, snapshot.LivePods());
+  for (PlacedPod& placed : accounting.pods) {
+    expected[placed.pod->kubelet_uid] = std::move(placed.placement);
+  }
+  // A pod that was deleted by force stays listed while it stops, under its successor's name.
+  std::map<std::string, int> times_listed;
+  for (const ListedPod& listed : listing) ++times_listed[listed.Key()];
+
+  Assignments found;
+  for (const ListedPod& listed : listing) {
+    const PodPtr pod = snapshot.FindPod(listed.Key());
+    // Until a pod is admitted, the ids under its name may also be those of its predecessor.
+    if (!pod || !pod->admitted || !AsksForSlots(*pod) || times_listed[listed.Key()] > 1) continue;
+    Assignment& assignment =
+        found[pod->kubelet_uid] = {.placement = expected[pod->kubelet_uid], .pod = pod};
+    for (const Scope kind : kPoolKinds) assignment.Hold(kind, listed.Slots(kind));
+  }
+  return found;
+}
+
+}  // namespace berth::plugin

@@ -1,0 +1,219 @@
+#include "deviceplugin/allocation/slot_allocator.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "core/text.h"
+#include "deviceplugin/allocation/adoption.h"
+
+namespace berth::plugin {
+namespace {
+
+using std::chrono::milliseconds;
+
+// The source of a mount that the plugin cannot provide. No folder can be made below /dev/null, so
+// the runtime refuses to start the container, rather than start it with a disk missing.
+constexpr const char* kImpossibleFolder = "/dev/null/berth-does-not-know-this-disk";
+
+// Calls `attempt` until it succeeds or `timeout` has passed. The kubelet's rate limit frees one
+// call every 10 ms, and another client may be after it too, so that error is retried briskly.
+template <typename Attempt>
+auto Retry(milliseconds timeout, Attempt attempt) {
+  const Clock::time_point deadline = Clock::now() + timeout;
+  for (milliseconds pause(5);; pause = std::min(pause * 2, milliseconds(200))) {
+    auto result = attempt();
+    if (result.ok() || Clock::now() >= deadline) return result;
+    std::this_thread::sleep_for(absl::IsResourceExhausted(result.status()) ? milliseconds(2)
+                                                                           : pause);
+  }
+}
+
+// Guesses where an unidentified pod belongs. That is good enough to choose slots by, and for
+// nothing else.
+Placement LikelyProposal(const Snapshot& snapshot, Scope kind) {
+  std::vector<PodPtr> waiting = snapshot.LivePods();
+  std::erase_if(waiting, [&](const PodPtr& pod) {
+    return pod->admitted || pod->demand.requests[SlotResource(kind)] == 0;
+  });
+  return waiting.size() == 1 ? waiting[0]->proposal.value_or(Placement{}) : Placement{};
+}
+
+// Returns the pools in `request` that take no new pods.
+std::set<std::string> PoolsToAvoid(const Snapshot& snapshot, const SlotRequest& request) {
+  const Node node = AccountFor(snapshot, {}).node;
+  const Report& report = node.report();
+  std::set<std::string> avoided;
+  for (const std::string& slot : request.available) avoided.insert(PoolOf(slot));
+  for (const NumaNode& numa : report.numa_nodes) avoided.erase(NumaPool(numa.id));
+  for (int index = 0; index < std::ssize(report.disks); ++index) {
+    if (node.OffersScratch(index)) avoided.erase(report.disks[index].id);
+  }
+  return avoided;
+}
+
+// A pod that runs unpinned is told of all NUMA nodes, since it may use them all.
+ContainerGrant GrantNumaNodes(const Topology& topology, const Placement& placement) {
+  IdSet nodes;
+  IdSet cpus;
+  for (const Topology::Numa& numa : topology.numa) {
+    const std::vector<int>& chosen = placement.numa_nodes;
+    if (!chosen.empty() && std::count(chosen.begin(), chosen.end(), numa.id) == 0) continue;
+    nodes.insert(numa.id);
+    cpus.insert(numa.cpus.begin(), numa.cpus.end());
+  }
+  std::vector<std::string> ids;
+  for (const int id : nodes) ids.push_back(std::to_string(id));
+  return {.variables = {{"BERTH_NUMA_NODES", Join(ids, ",")}, {"BERTH_CPUS", FormatIdList(cpus)}}};
+}
+
+// A container gets one folder on each disk, which goes with its first slot there.
+std::map<std::string, std::string> FirstSlotByDisk(const SlotIds& ids) {
+  std::map<std::string, std::string> slots;
+  for (const std::string& id : ids) slots.try_emplace(PoolOf(id), id);
+  return slots;
+}
+
+}  // namespace
+
+PodPtr SlotAllocator::IdentifyAndPlace(Scope kind) {
+  const absl::StatusOr<PodPtr> pod =
+      Retry(timeout_, [&] { return identifier_.Identify(state_.Get(), kind); });
+  if (pod.ok()) {
+    placer_.Assign(*pod);
+  } else {
+    recorder_.admissions("unidentified");
+    recorder_.record(
+        NodeWarning(recorder_.node, "PodUnidentified",
+                    fmt::format("gave {} to a pod without knowing which, so its proposal and size "
+                                "may not have been followed: {}",
+                                SlotResource(kind).name(), Message(pod.status()))));
+  }
+  return admitting_[kind].emplace(pod.value_or(nullptr));
+}
+
+std::vector<std::string> SlotAllocator::PreferSlots(Scope kind, const SlotRequest& request) {
+  std::unique_lock lock(admission_mutex_);
+  const PodPtr pod = IdentifyAndPlace(kind);
+  lock.unlock();
+
+  const Snapshot snapshot = state_.Get();
+  const Assignment* assignment = pod ? snapshot.AssignmentOf(*pod) : nullptr;
+  const Placement placement =
+      assignment != nullptr ? assignment->placement : LikelyProposal(snapshot, kind);
+  if (kind == Scope::kDisk) {
+    // The kubelet offers a slot only once its last holder has ended, or to pass it on in one pod.
+    const std::lock_guard folders_lock(folders_mutex_);
+    for (const std::string& slot : request.available) {
+      if (std::ranges::count(request.must_include, slot) == 0) folders_.erase(slot);
+    }
+  }
+  return PickSlots(request, PoolsOf(placement, kind), PoolsToAvoid(snapshot, request));
+}
+
+ContainerGrant SlotAllocator::Allocate(Scope kind, const SlotIds& ids) {
+  std::unique_lock lock(admission_mutex_);
+  const PodPtr pod = admitting_[kind] ? *admitting_[kind] : IdentifyAndPlace(kind);
+  lock.unlock();
+
+  AssignmentStore& assignments = state_.assignments();
+  Placement placement;
+  if (pod) {
+    placement = assignments.HoldSlots(pod, kind, ids);
+  } else {
+    assignments.ReleaseSlots(kind, ids);
+    SetPools(placement, kind, ActualPools({}, ids));
+  }
+  const std::shared_ptr<const MachineSurvey> survey = state_.survey();
+  ContainerGrant grant = kind == Scope::kNuma ? GrantNumaNodes(survey->machine.topology, placement)
+                                              : GrantDisks(pod, placement, ids);
+  assignments.RecordDiskPaths(survey->machine.disks.Paths());
+  assignments.Save();
+  return grant;
+}
+
+ScratchFolder SlotAllocator::FolderFor(const PodPtr& pod, const std::string& slot) {
+  const std::lock_guard lock(folders_mutex_);
+  ScratchFolder& folder = folders_[slot];
+  if (pod) {
+    folder = ScratchFolder::OfPod(pod->kubelet_uid);
+  } else if (folder.slot.empty()) {
+    folder = ScratchFolder::Anonymous(slot);
+  }
+  return folder;
+}
+
+ContainerGrant SlotAllocator::GrantDisks(const PodPtr& pod, const Placement& placement,
+                                         const SlotIds& ids) {
+  const std::map<std::string, std::string> slots = FirstSlotByDisk(ids);
+  ContainerGrant grant;
+  std::vector<std::string> paths;
+  for (const std::string& disk : placement.disks) {
+    const auto slot = slots.find(disk);
+    if (slot == slots.end()) continue;
+    const absl::StatusOr<std::string> folder =
+        preparer_.StartFolder(disk, FolderFor(pod, slot->second));
+    if (!folder.ok()) {
+      WarnOfScratch(pod, fmt::format("the pod got a slot on disk {} and can never start, so "
+                                     "delete it: {}",
+                                     disk, Message(folder.status())));
+    }
+    paths.push_back(fmt::format("{}{}", kube::kScratchMountPrefix, paths.size()));
+    grant.mounts.push_back({paths.back(), folder.value_or(kImpossibleFolder)});
+  }
+  grant.variables["BERTH_DISKS"] = Join(paths, ",");
+  return grant;
+}
+
+void SlotAllocator::WarnOfScratch(const PodPtr& pod, std::string message) const {
+  recorder_.record(pod ? PodWarning(*pod, "ScratchUnavailable", std::move(message))
+                       : NodeWarning(recorder_.node, "ScratchUnavailable", std::move(message)));
+}
+
+absl::StatusOr<std::vector<PodPtr>> SlotAllocator::FindHolders(Scope kind, const SlotIds& ids) {
+  AssignmentStore& assignments = state_.assignments();
+  return Retry(timeout_, [&]() -> absl::StatusOr<std::vector<PodPtr>> {
+    std::vector<PodPtr> holders = assignments.Holders(kind, ids);
+    if (holders.empty()) {
+      BERTH_ASSIGN_OR_RETURN(const std::vector<ListedPod> listing, kubelet_.ListPods());
+      assignments.Adopt(AssignmentsFromKubelet(listing, state_.Get()));
+      holders = assignments.Holders(kind, ids);
+    }
+    if (holders.empty()) return absl::NotFoundError("no known pod holds it");
+    return holders;
+  });
+}
+
+absl::Status SlotAllocator::AwaitFolders(const std::vector<PodPtr>& holders, const SlotIds& ids) {
+  const PodPtr pod = holders.size() == 1 ? holders[0] : nullptr;
+  for (const auto& [disk, slot] : FirstSlotByDisk(ids)) {
+    // If an earlier plugin process made the grant, the folder is named after the pod.
+    ScratchFolder folder = pod ? ScratchFolder::OfPod(pod->kubelet_uid) : ScratchFolder{};
+    {
+      const std::lock_guard lock(folders_mutex_);
+      if (const auto granted = folders_.find(slot); granted != folders_.end()) {
+        folder = granted->second;
+      }
+    }
+    if (absl::Status status = preparer_.AwaitFolder(disk, folder); !status.ok()) {
+      WarnOfScratch(pod, "the container waits: " + Message(status));
+      return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SlotAllocator::PreStart(Scope kind, const SlotIds& ids) {
+  const absl::StatusOr<std::vector<PodPtr>> holders = FindHolders(kind, ids);
+  if (kind == Scope::kDisk) {
+    BERTH_RETURN_IF_ERROR(AwaitFolders(holders.value_or(std::vector<PodPtr>()), ids));
+    // A limit that cannot be written shows in the report, and does not keep the pod from running.
+    if (holders.ok()) preparer_.ApplyCgroups(*holders).IgnoreError();
+    return absl::OkStatus();
+  }
+  if (holders.ok()) return Within("Berth cannot pin the pod", preparer_.ApplyCgroups(*holders));
+  if (!state_.survey()->Pins()) return absl::OkStatus();
+  return Within("Berth cannot yet pin the pod with " + Join(ids, ","), holders.status());
+}
+
+}  // namespace berth::plugin

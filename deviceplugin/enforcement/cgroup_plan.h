@@ -1,0 +1,29 @@
+// What the pods' cgroups should hold, worked out without touching them.
+#pragma once
+
+#include "deviceplugin/enforcement/cgroup_controls.h"
+#include "deviceplugin/state/accounting.h"
+
+namespace berth::plugin {
+
+struct PodCgroupSpec {
+  PodPtr pod;
+  Pin pin;  // With no CPUs, the pod's cpuset is left alone.
+  // A limit of kUnlimited lifts an earlier one.
+  std::vector<DeviceLimit> limits;
+  // The pod should be pinned, but the kubelet may own its cpuset. See managers_unknown.
+  bool pin_withheld = false;
+  // False outside enforce mode, where even what was written earlier is left as it is.
+  bool enforced = false;
+};
+
+struct CgroupPlan {
+  std::map<std::string, PodCgroupSpec> pods;  // By Pod::kubelet_uid.
+  // The live pods that have no spec because their placement is not decided yet.
+  std::set<std::string> undecided;
+};
+
+// A pure function.
+CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting);
+
+}  // namespace berth::plugin

@@ -1,0 +1,172 @@
+#include "deviceplugin/enforcement/enforcer.h"
+
+#include "deviceplugin/host/sysfs.h"
+
+namespace berth::plugin {
+namespace {
+
+// How long a new pod's cgroups are watched closely. That is long enough for a sandbox to come up,
+// and short enough that a pod which is stuck pulling an image costs little.
+constexpr std::chrono::seconds kPodStart(20);
+constexpr std::chrono::seconds kContainerStart(3);
+// The kernel changes a cpuset by itself when a CPU goes offline, and inotify does not report that.
+constexpr std::chrono::seconds kVerifyPinAnyway(60);
+
+}  // namespace
+
+void Enforcer::PodState::Update(PodCgroupSpec wanted) {
+  // Lift the limit on a disk that the pod is not charged on any more, or it would stay for good.
+  for (const DeviceLimit& old : spec.limits) {
+    if (wanted.enforced && old != DeviceLimit{old.device} &&
+        std::ranges::count(wanted.limits, old.device, &DeviceLimit::device) == 0) {
+      wanted.limits.push_back({old.device});
+    }
+  }
+  if (wanted.pin != spec.pin || wanted.limits != spec.limits) {
+    *this = {};
+    if (wanted.pod->phase == kube::Pod::Phase::kPending) starting_until = Clock::now() + kPodStart;
+  } else if (spec.pod && spec.pod->phase != wanted.pod->phase) {
+    starting_until = std::min(starting_until, Clock::now() + kContainerStart);
+  }
+  spec = std::move(wanted);
+}
+
+absl::Status Enforcer::PodState::InForce(const absl::StatusOr<Cgroups>& cgroups) const {
+  if (!cgroup && !cgroups.ok() && !WantsNothing()) return cgroups.status();
+  return pinned.ok() ? Within("disk limit", limited) : Within("pin", pinned);
+}
+
+std::shared_ptr<Enforcer::LockedPod> Enforcer::Find(const std::string& uid) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<LockedPod>& pod = pods_[uid];
+  if (!pod) pod = std::make_shared<LockedPod>();
+  return pod;
+}
+
+void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
+  if (pod.WantsNothing()) return;
+  const kube::Pod& object = *pod.spec.pod;
+  if (!cgroups.ok()) pod.cgroup.reset();
+  if (cgroups.ok() && !pod.cgroup) pod.cgroup = cgroups->OfPod(object.kubelet_uid);
+  if (!pod.cgroup) return;
+
+  const absl::StatusOr<bool> pinned = ApplyPin(*cgroups, *pod.cgroup, pod.spec.pin);
+  const absl::StatusOr<bool> limited = ApplyLimits(*cgroups, *pod.cgroup, pod.spec.limits);
+  if ((!pinned.ok() || !limited.ok()) && !cgroups->OfPod(object.kubelet_uid)) {
+    pod.cgroup.reset();  // The pod has just ended.
+    pod.applied = false;
+    return;
+  }
+  // While a pod starts, the kubelet and the runtime are still setting its cgroups up.
+  const bool running = object.phase == kube::Pod::Phase::kRunning && !object.deleting &&
+                       Clock::now() >= pod.starting_until;
+  if (running && pod.applied && pinned.value_or(false)) {
+    recorder_.drift_repairs("pin");
+    recorder_.record(PodWarning(object, "DriftRepaired",
+                                "something changed the pod's cpuset; it is pinned again"));
+  }
+  if (running && pod.applied && limited.value_or(false)) {
+    recorder_.drift_repairs("disk_limit");
+    // On cgroup v1 every new container needs its limit written, which is worth no Event.
+    if (cgroups->v2()) {
+      recorder_.record(PodWarning(object, "DriftRepaired",
+                                  "something changed the pod's io.max; it is limited again"));
+    }
+  }
+  if (running && !pinned.ok()) {
+    recorder_.record(PodWarning(object, "PinFailed", Message(pinned.status())));
+  }
+  pod.pinned = pinned.status();
+  pod.limited = limited.status();
+  pod.applied = pinned.ok() && limited.ok();
+}
+
+// On cgroup v2 a pod has three files to read. On v1 it has a dozen, so there they are read again
+// only after inotify has reported a write or a new container.
+void Enforcer::Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
+  if (!pod.applied || !pod.cgroup || !cgroups.ok() || cgroups->v2()) return Write(cgroups, pod);
+  const std::string& uid = pod.spec.pod->kubelet_uid;
+  const Clock::time_point now = Clock::now();
+  const bool quiet = pod.verified && watch_.IsQuiet(uid);
+  if (quiet && now < *pod.verified + kVerifyPinAnyway) return;
+  pod.verified = now;
+  if (quiet && HasPin(*cgroups, *pod.cgroup, pod.spec.pin)) return;
+  watch_.Forget(uid);
+  if (!pod.spec.pin.cpus.empty()) watch_.Add(uid, cgroups->Folder("cpuset", *pod.cgroup));
+  if (!pod.spec.limits.empty()) {
+    const std::string folder = cgroups->Folder("blkio", *pod.cgroup) + "/";
+    watch_.Add(uid, folder);
+    for (const std::string& container : Subfolders(folder)) watch_.Add(uid, folder + container);
+  }
+  Write(cgroups, pod);
+}
+
+absl::Status Enforcer::ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups,
+                                        const PodCgroupSpec& spec) {
+  const std::shared_ptr<LockedPod> locked = Find(spec.pod->kubelet_uid);
+  const std::lock_guard lock(locked->mutex);
+  PodState& pod = locked->state;
+  pod.Update(spec);
+  pod.starting_until = std::max(pod.starting_until, Clock::now() + kContainerStart);
+  Write(cgroups, pod);
+  if (spec.pin.cpus.empty()) return absl::OkStatus();
+  BERTH_RETURN_IF_ERROR(cgroups.status());
+  if (!pod.cgroup) return absl::NotFoundError("the pod has no cgroup");
+  if (pod.pinned.ok()) return absl::OkStatus();
+  recorder_.record(PodWarning(*spec.pod, "PinFailed", Message(pod.pinned)));
+  return absl::InternalError(Message(pod.pinned));
+}
+
+std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>& cgroups,
+                                                   const CgroupPlan& plan, bool verify) {
+  if (verify) watch_.Poll();
+  std::map<std::string, std::string> before = std::exchange(unenforced_, {});
+  for (const auto& [uid, spec] : plan.pods) {
+    const std::shared_ptr<LockedPod> locked = Find(uid);
+    const std::unique_lock lock(locked->mutex, std::try_to_lock);
+    if (!lock) {
+      unenforced_.insert(before.extract(spec.pod->uid));
+      continue;
+    }
+    PodState& pod = locked->state;
+    pod.Update(spec);
+    if (verify || !pod.applied) Verify(cgroups, pod);
+    if (spec.pod->phase != kube::Pod::Phase::kRunning || spec.pod->deleting) continue;
+    if (const absl::Status status = pod.InForce(cgroups); !status.ok()) {
+      unenforced_[spec.pod->uid] = Message(status);
+    }
+  }
+
+  // An undecided pod is kept, since the plan may be older than a call to ApplyBeforeStart().
+  std::vector<std::string> ended;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [uid, pod] : pods_) {
+      if (!plan.pods.contains(uid) && !plan.undecided.contains(uid)) ended.push_back(uid);
+    }
+    for (const std::string& uid : ended) pods_.erase(uid);
+  }
+  for (const std::string& uid : ended) watch_.Forget(uid);
+  return unenforced_;
+}
+
+bool Enforcer::WatchStartingPods(const absl::StatusOr<Cgroups>& cgroups) {
+  std::vector<std::shared_ptr<LockedPod>> all;
+  {
+    const std::lock_guard lock(mutex_);
+    all.reserve(pods_.size());
+    for (const auto& [uid, pod] : pods_) all.push_back(pod);
+  }
+  watch_.Poll();
+  const Clock::time_point now = Clock::now();
+  bool any = false;
+  for (const std::shared_ptr<LockedPod>& pod : all) {
+    const std::unique_lock lock(pod->mutex, std::try_to_lock);
+    if (lock && now >= pod->state.starting_until) continue;
+    any = true;
+    if (lock) Verify(cgroups, pod->state);
+  }
+  return any;
+}
+
+}  // namespace berth::plugin

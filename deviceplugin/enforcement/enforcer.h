@@ -1,0 +1,68 @@
+// Writes a CgroupPlan to the pods' cgroups, and repairs them when something else changes them.
+#pragma once
+
+#include <mutex>
+
+#include "deviceplugin/enforcement/cgroup_plan.h"
+#include "deviceplugin/enforcement/folder_watch.h"
+#include "deviceplugin/state/recorder.h"
+
+namespace berth::plugin {
+
+// One cgroup write can take seconds, for example while the kernel moves a pod's memory. So each pod
+// has a lock of its own, which is held across that pod's I/O only, and the reconcile loop passes
+// over a pod whose lock is taken.
+class Enforcer {
+ public:
+  explicit Enforcer(const Recorder& recorder) : recorder_(recorder) {}
+
+  // Applies one pod's spec, for a container that is about to start. Returns an error if the pod has
+  // a pin and it is not in force, which is NotFound if the pod has no cgroup. Thread-safe.
+  absl::Status ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups, const PodCgroupSpec& spec);
+
+  // Only the reconcile loop's thread may call the next two.
+
+  // Applies what is new in the plan. With `verify`, also looks for drift in the rest. Returns, by
+  // pod UID, why a running pod's pin or limit is not in force.
+  std::map<std::string, std::string> Apply(const absl::StatusOr<Cgroups>& cgroups,
+                                           const CgroupPlan& plan, bool verify);
+
+  // Applies the specs of the pods that are about to start a container, and returns whether there
+  // are any. Call it every few tens of milliseconds while there are. Some containers start with no
+  // call to the plugin, and on cgroup v1 a limit can be written only once the container exists.
+  bool WatchStartingPods(const absl::StatusOr<Cgroups>& cgroups);
+
+ private:
+  // What has been written to one pod's cgroup.
+  struct PodState {
+    PodCgroupSpec spec;
+    std::optional<std::string> cgroup;
+    Clock::time_point starting_until;
+    std::optional<Clock::time_point> verified;  // None until its folders are watched.
+    bool applied = false;                       // If so, any further write repairs drift.
+    absl::Status pinned;
+    absl::Status limited;
+
+    bool WantsNothing() const { return spec.pin.cpus.empty() && spec.limits.empty(); }
+    void Update(PodCgroupSpec wanted);
+    absl::Status InForce(const absl::StatusOr<Cgroups>& cgroups) const;
+  };
+  struct LockedPod {
+    std::mutex mutex;
+    PodState state;
+  };
+
+  std::shared_ptr<LockedPod> Find(const std::string& uid);
+  void Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
+  void Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
+
+  const Recorder& recorder_;
+  std::mutex mutex_;                                        // Guards the map, and no pod in it.
+  std::map<std::string, std::shared_ptr<LockedPod>> pods_;  // By Pod::kubelet_uid.
+
+  // Only the reconcile loop's thread uses these.
+  FolderWatch watch_;
+  std::map<std::string, std::string> unenforced_;  // What Apply() returned last.
+};
+
+}  // namespace berth::plugin

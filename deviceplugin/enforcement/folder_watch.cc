@@ -1,0 +1,47 @@
+#include "deviceplugin/enforcement/folder_watch.h"
+
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace berth::plugin {
+
+FolderWatch::FolderWatch() : inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+
+void FolderWatch::Add(const std::string& owner, const std::string& folder) {
+  const int watch = inotify_add_watch(inotify_.get(), folder.c_str(), IN_MODIFY | IN_CREATE);
+  if (watch >= 0) owners_[watch] = owner;
+  quiet_.try_emplace(owner, true).first->second &= watch >= 0;
+}
+
+void FolderWatch::Forget(const std::string& owner) {
+  if (quiet_.erase(owner) == 0) return;
+  std::erase_if(owners_, [&](const auto& entry) {
+    if (entry.second == owner) inotify_rm_watch(inotify_.get(), entry.first);
+    return entry.second == owner;
+  });
+}
+
+void FolderWatch::Poll() {
+  char buffer[4096];
+  for (ssize_t size = 0; (size = read(inotify_.get(), buffer, sizeof buffer)) > 0;) {
+    for (const char* at = buffer; at < buffer + size;) {
+      inotify_event event{};
+      std::memcpy(&event, at, sizeof event);
+      at += sizeof event + event.len;
+      if (const auto found = owners_.find(event.wd); found != owners_.end()) {
+        quiet_[found->second] = false;
+      } else if ((event.mask & IN_Q_OVERFLOW) != 0) {
+        for (auto& [owner, quiet] : quiet_) quiet = false;
+      }
+    }
+  }
+}
+
+bool FolderWatch::IsQuiet(const std::string& owner) const {
+  const auto found = quiet_.find(owner);
+  return found != quiet_.end() && found->second;
+}
+
+}  // namespace berth::plugin

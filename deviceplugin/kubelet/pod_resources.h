@@ -1,0 +1,54 @@
+// The kubelet's PodResources API, which says which pods hold which devices.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/status.h"
+#include "deviceplugin/host/paths.h"
+#include "deviceplugin/state/slots.h"
+
+namespace berth::plugin {
+
+// A pod as the kubelet lists it. The list has no UIDs, and leaves out plain init containers.
+struct ListedPod {
+  struct Container {
+    std::string name;
+    ByPoolKind<SlotIds> slots;
+  };
+  std::string ns;
+  std::string name;
+  std::vector<Container> containers;
+
+  std::string Key() const { return ns + "/" + name; }
+  // The slots of all its containers together.
+  SlotIds Slots(Scope kind) const {
+    SlotIds all;
+    for (const Container& each : containers) {
+      all.insert(each.slots[kind].begin(), each.slots[kind].end());
+    }
+    return all;
+  }
+};
+
+// Which of the kubelet's static managers are on. Either of them writes the pods' cpusets itself, so
+// Berth must not.
+struct StaticManagers {
+  bool cpu = false;
+  bool memory = false;
+};
+
+// Each call is one attempt, and takes at most a second. All clients on a node share 100 calls a
+// second; a call over that limit fails with ResourceExhausted. Thread-safe.
+class PodResourcesApi {
+ public:
+  virtual ~PodResourcesApi() = default;
+  virtual absl::StatusOr<std::vector<ListedPod>> ListPods() = 0;
+  virtual absl::StatusOr<StaticManagers> Managers() = 0;
+};
+
+// Returns a client that connects on first use, and again after the kubelet has restarted.
+std::unique_ptr<PodResourcesApi> DialPodResources(const HostPaths& host);
+
+}  // namespace berth::plugin

@@ -1,0 +1,186 @@
+#include "deviceplugin/kubelet/registrar.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "deviceplugin/kubelet/channel.h"
+#include "proto/device_plugin.grpc.pb.h"
+#include "support/log.h"
+
+namespace berth::plugin {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+using std::chrono::steady_clock;
+
+constexpr const char* kListeningFolder = "/.berth";
+// How long after a registration the kubelet may take to ask for the device list.
+constexpr seconds kStreamTimeout(10);
+// How long after its start the kubelet may still be about to admit its pods again.
+constexpr seconds kKubeletStartup(10);
+constexpr milliseconds kIdleCheck(10'000);
+constexpr milliseconds kLongestRetry(1000);
+
+const char* SocketName(Scope kind) {
+  return kind == Scope::kNuma ? "berth-numa.sock" : "berth-disk.sock";
+}
+
+}  // namespace
+
+Registrar::Registrar(std::string folder, DeviceHandler& handler, const Histogram& calls,
+                     CpuWeight cpu_weight, std::function<void()> registered)
+    : folder_(std::move(folder)),
+      registered_(std::move(registered)),
+      wake_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+      cpu_weight_(std::move(cpu_weight)) {
+  for (const Scope kind : kPoolKinds) {
+    servers_[kind] = std::make_unique<DeviceServer>(kind, handler, calls,
+                                                    [this] { eventfd_write(wake_.get(), 1); });
+  }
+}
+
+Registrar::~Registrar() {
+  if (!thread_.joinable()) return;
+  thread_ = {};
+  for (const Scope kind : kPoolKinds) {
+    unlink(fmt::format("{}/{}", folder_, SocketName(kind)).c_str());
+    servers_[kind].reset();
+  }
+  rmdir((folder_ + kListeningFolder).c_str());
+}
+
+void Registrar::Advertise(const ByPoolKind<std::optional<SlotIds>>& slots) {
+  for (const Scope kind : kPoolKinds) {
+    if (slots[kind]) servers_[kind]->SetDevices(*slots[kind]);
+  }
+  const std::lock_guard lock(mutex_);
+  bool added = false;
+  for (const Scope kind : kPoolKinds) {
+    if (slots[kind]) added |= !std::exchange(advertised_[kind], true);
+  }
+  if (!added) return;
+  eventfd_write(wake_.get(), 1);
+  if (!thread_.joinable()) thread_ = std::jthread([this](const auto& stop) { Run(stop); });
+}
+
+bool Registrar::advertised(Scope kind) const {
+  const std::lock_guard lock(mutex_);
+  return advertised_[kind];
+}
+
+absl::Status Registrar::Connected() const {
+  for (const Scope kind : kPoolKinds) {
+    const DeviceServer::Stream stream = servers_[kind]->stream();
+    if (!advertised(kind) || stream == DeviceServer::Stream::kOpen) continue;
+    return absl::UnavailableError(fmt::format("{}: {}", SlotResource(kind).name(),
+                                              stream == DeviceServer::Stream::kClosed
+                                                  ? "the kubelet has hung up"
+                                                  : "not registered with the kubelet yet"));
+  }
+  return absl::OkStatus();
+}
+
+void Registrar::Run(const std::stop_token& stop) {
+  const Descriptor watch(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  inotify_add_watch(watch.get(), folder_.c_str(), IN_CREATE | IN_DELETE);
+  const std::stop_callback on_stop(stop, [this] { eventfd_write(wake_.get(), 1); });
+  milliseconds retry(1);
+  while (!stop.stop_requested()) {
+    const bool connected = Step().ok();
+    // The kubelet's socket appears a moment before it listens, so the first retries are quick.
+    retry = std::min(retry * 2, kLongestRetry);
+    pollfd events[] = {{watch.get(), POLLIN}, {wake_.get(), POLLIN}};
+    poll(events, 2, static_cast<int>((connected ? kIdleCheck : retry).count()));
+    char buffer[4096];
+    while (read(watch.get(), buffer, sizeof buffer) > 0) retry = milliseconds(1);
+    eventfd_t count = 0;
+    eventfd_read(wake_.get(), &count);
+  }
+  cpu_weight_.RestoreParent();
+}
+
+absl::Status Registrar::Step() {
+  std::error_code absent;
+  const KubeletStart kubelet = std::filesystem::last_write_time(folder_ + "/kubelet.sock", absent);
+  if (!kubelet_seen_ || kubelet_seen_->kubelet != kubelet) {
+    kubelet_seen_ = {kubelet, steady_clock::now()};
+  }
+  const bool starting = steady_clock::now() < kubelet_seen_->at + kKubeletStartup;
+
+  absl::Status status;
+  for (const Scope kind : kPoolKinds) {
+    if (!advertised(kind)) continue;
+    const bool due = IsDue(kind, kubelet);
+    if (starting && (due || servers_[kind]->stream() != DeviceServer::Stream::kOpen)) {
+      cpu_weight_.RaiseParent();
+    }
+    absl::Status done = LinkSocket(kind);
+    if (done.ok() && due) {
+      registrations_[kind].reset();
+      done = absent ? absl::UnavailableError("there is no kubelet.sock in " + folder_)
+                    : Register(kind);
+      if (done.ok()) registrations_[kind] = {kubelet, steady_clock::now()};
+    }
+    status.Update(Within(fmt::format("cannot register {} yet", SlotResource(kind).name()), done));
+  }
+  // A kubelet that is only restarting is not worth a warning.
+  if (!starting || status.ok()) log_.Report(status);
+
+  status.Update(Connected());
+  if (status.ok() || !starting) cpu_weight_.RestoreParent();
+  if (status.ok()) registered_();
+  cpu_weight_.RaiseOwn();
+  return status;
+}
+
+// The kubelet never connects a second time, so a stream that has ended needs a new registration.
+bool Registrar::IsDue(Scope kind, KubeletStart kubelet) const {
+  const std::optional<Registration>& last = registrations_[kind];
+  if (!last || last->kubelet != kubelet) return true;
+  const DeviceServer::Stream stream = servers_[kind]->stream();
+  if (stream == DeviceServer::Stream::kOpen) return false;
+  // The pause is for a kubelet that hangs up on every registration.
+  const auto pause = stream == DeviceServer::Stream::kClosed ? milliseconds(20) : kStreamTimeout;
+  return steady_clock::now() >= last->at + pause;
+}
+
+absl::Status Registrar::LinkSocket(Scope kind) {
+  const std::string listening = fmt::format("{}{}/{}", folder_, kListeningFolder, SocketName(kind));
+  const std::string visible = fmt::format("{}/{}", folder_, SocketName(kind));
+  std::error_code absent;
+  if (std::filesystem::equivalent(listening, visible, absent) && servers_[kind]->listening()) {
+    return absl::OkStatus();
+  }
+  // Someone may have emptied the whole folder, as `kubeadm reset` does.
+  if (!servers_[kind]->listening() || !std::filesystem::exists(listening, absent)) {
+    mkdir((folder_ + kListeningFolder).c_str(), 0700);
+    BERTH_RETURN_IF_ERROR(servers_[kind]->Listen(listening));
+  }
+  unlink(visible.c_str());
+  return link(listening.c_str(), visible.c_str()) == 0 ? absl::OkStatus()
+                                                       : SystemError("link " + visible);
+}
+
+absl::Status Registrar::Register(Scope kind) {
+  v1beta1::RegisterRequest request;
+  request.set_version("v1beta1");
+  request.set_socket_name(SocketName(kind));
+  request.set_resource_name(std::string(SlotResource(kind).name()));
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + seconds(15));
+  v1beta1::Empty reply;
+  servers_[kind]->AwaitStream();
+  BERTH_RETURN_IF_ERROR(FromGrpc(v1beta1::Registration::NewStub(Dial(folder_ + "/kubelet.sock"))
+                                     ->Register(&context, request, &reply)));
+  LogInfo("registered {} with the kubelet", SlotResource(kind).name());
+  return absl::OkStatus();
+}
+
+}  // namespace berth::plugin

@@ -1,0 +1,88 @@
+#include "deviceplugin/loop/plan_events.h"
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/units/quantity.h"
+#include "deviceplugin/state/recorder.h"
+
+namespace berth::plugin {
+namespace {
+
+using Events = std::vector<kube::Event>;
+
+void AddDiskEvents(const Snapshot& snapshot, const Report& before, Events& events) {
+  for (const Disk& disk : snapshot.survey->report.disks) {
+    const int index = before.DiskIndex(disk.id);
+    if (disk.healthy == (index < 0 || before.disks[index].healthy)) continue;
+    const std::string subject = fmt::format("disk {} at {}", disk.id, disk.path);
+    const std::string& node = snapshot.node->name;
+    events.push_back(disk.healthy
+                         ? kube::Event{kube::Event::OnNode(node), kube::Event::Type::kNormal,
+                                       "DiskRecovered", subject + " takes pods again"}
+                         : NodeWarning(node, "DiskUnhealthy",
+                                       subject + " takes no new pods: it is " + disk.reason));
+  }
+}
+
+// `warned` says that the extender has bound the pod just now, and has raised its warnings.
+void AddNewPodEvents(const kube::Pod& pod, const Policy& policy, bool warned, Events& events) {
+  if (const std::optional<Refusal> refusal = CheckDemand(pod.demand, policy)) {
+    events.push_back(PodWarning(pod, "InvalidRequest", Describe(*refusal, pod.demand)));
+  }
+  if (!pod.colliding_mount.empty()) {
+    events.push_back(PodWarning(
+        pod, "ScratchMountCollision",
+        fmt::format(
+            "the pod's own mount at {} collides with a scratch folder, so its files may not "
+            "reach the disk; remove that mount and pass BERTH_DISKS on from the entry point",
+            Quoted(pod.colliding_mount))));
+  }
+  if (warned) return;
+  for (const kube::Pod::Warning& warning : pod.warnings) {
+    events.push_back(PodWarning(pod, warning.reason, warning.message));
+  }
+}
+
+void AddResizeEvents(const Node& node, const PlacedPod& placed, const kube::Pod& before,
+                     Events& events) {
+  const kube::Pod& pod = *placed.pod;
+  node.ForEachCharge(pod.demand, placed.placement, [&](PoolRef ref, Resource resource, Amount) {
+    const Account* account = FindResource(node.pool(ref), resource);
+    if (ref.scope != Scope::kNuma || account == nullptr ||
+        pod.demand.requests[resource] <= before.demand.requests[resource]) {
+      return;
+    }
+    const Amount room = account->Room({.load = false, .bound_memory = pod.demand.bind_memory});
+    if (room >= 0) return;
+    events.push_back(PodWarning(
+        pod, "OutgrewNumaNode",
+        fmt::format("after its resize the pod overbooks NUMA node {} by {} {}; it stays pinned "
+                    "there until it is made again",
+                    node.report().numa_nodes[ref.index].id, FormatQuantity(-room, resource),
+                    resource.name())));
+  });
+}
+
+}  // namespace
+
+Events PlanEvents(const Observation& observed, const NodePlan* previous) {
+  static const NodePlan nothing;
+  const NodePlan& before = previous != nullptr ? *previous : nothing;
+  Events events;
+  AddDiskEvents(observed.snapshot, before.report, events);
+  for (const PlacedPod& placed : observed.accounting.pods) {
+    const kube::Pod& pod = *placed.pod;
+    const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
+    if (earlier == before.cgroups.pods.end()) {
+      if (before.cgroups.undecided.contains(pod.kubelet_uid)) continue;
+      AddNewPodEvents(pod, observed.snapshot.survey->policy, previous != nullptr && pod.proposal,
+                      events);
+    } else if (earlier->second.pod != placed.pod) {
+      AddResizeEvents(observed.accounting.node, placed, *earlier->second.pod, events);
+    }
+  }
+  return events;
+}
+
+}  // namespace berth::plugin

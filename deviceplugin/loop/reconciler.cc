@@ -1,0 +1,23 @@
+#include "deviceplugin/loop/reconciler.h"
+
+namespace berth::plugin {
+
+absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool sample,
+                                                    Clock::time_point now) {
+  BERTH_ASSIGN_OR_RETURN(Observation observed, observer_.Observe(config, sample, now));
+  plan_ = PlanNode(observed, plan_ ? &*plan_ : nullptr);
+
+  const Machine& machine = observed.snapshot.survey->machine;
+  Result result{plan_->slots, plan_->report, plan_->report_complete};
+  result.report.unenforced = enforcer_.Apply(machine.cgroups, plan_->cgroups, sample);
+  for (const std::string& device : plan_->devices_to_count) {
+    // If this fails, the condition that says so stays on the report.
+    StartCountingIo(*machine.cgroups, device).IgnoreError();
+  }
+  state_.assignments().RecordDiskPaths(machine.disks.Paths());
+  for (kube::Event& event : plan_->events) recorder_.record(std::move(event));
+  result.snapshot = std::move(observed.snapshot);
+  return result;
+}
+
+}  // namespace berth::plugin

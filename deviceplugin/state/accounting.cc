@@ -1,0 +1,56 @@
+#include "deviceplugin/state/accounting.h"
+
+namespace berth::plugin {
+
+namespace {
+
+// Returns the disks behind those of the pod's claims that are bound to a volume on a known disk.
+std::vector<std::string> VolumeDisks(const Demand& demand, const Volumes& volumes,
+                                     const Report& report) {
+  std::vector<std::string> disks;
+  for (const std::string& claim : demand.claims) {
+    for (const std::string& volume : volumes.CandidatesFor(claim, report).names) {
+      const std::string& disk = report.volumes.at(volume);
+      if (std::count(disks.begin(), disks.end(), disk) == 0) disks.push_back(disk);
+    }
+  }
+  return disks;
+}
+
+}  // namespace
+
+Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods) {
+  Volumes volumes;
+  for (const auto& [name, local] : snapshot.volumes) volumes.volumes[name] = local.volume;
+
+  const auto report = std::make_shared<Report>(snapshot.survey->report);
+  std::vector<BoundPod> bound_pods;
+  bound_pods.reserve(pods.size());
+  for (const PodPtr& pod : pods) {
+    const Demand& demand = pod->demand;
+    bound_pods.push_back({pod->uid, &demand, pod->proposal ? &*pod->proposal : nullptr});
+    const Assignment* assignment = snapshot.AssignmentOf(*pod);
+    if (assignment == nullptr && demand.NeedsSlots()) continue;
+    Placement placement = assignment != nullptr ? assignment->placement : Placement{};
+    placement.volume_disks = VolumeDisks(demand, volumes, *report);
+    // The volume's binding may be a moment behind the pod's.
+    if (!pod->admitted && assignment == nullptr &&
+        placement.volume_disks.size() < demand.claims.size()) {
+      continue;
+    }
+    report->placements[pod->uid] = std::move(placement);
+  }
+
+  std::vector<Placement> placements;
+  Accounting accounting{BuildNode(snapshot.node->facts, report, bound_pods, snapshot.survey->policy,
+                                  volumes, &placements),
+                        std::move(volumes)};
+  accounting.pods.reserve(pods.size());
+  for (std::size_t at = 0; at < pods.size(); ++at) {
+    accounting.pods.push_back(
+        {pods[at], std::move(placements[at]), report->placements.contains(pods[at]->uid)});
+  }
+  return accounting;
+}
+
+}  // namespace berth::plugin

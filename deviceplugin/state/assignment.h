@@ -1,0 +1,44 @@
+// What this node has given to each pod, and the format in which that is saved.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "deviceplugin/state/slots.h"
+#include "kube/objects/pod.h"
+
+namespace berth::plugin {
+
+using PodPtr = std::shared_ptr<const kube::Pod>;
+
+// The node's final decision about one pod. It lasts from the pod's admission until the pod has
+// ended and its scratch folders have been removed.
+struct Assignment {
+  Placement placement;
+  ByPoolKind<SlotIds> slots;
+  // The path of each of the pod's disks, by disk id. With it, a plugin that starts while a disk is
+  // unmounted can tell that the pod's containers must not restart.
+  std::map<std::string, std::string> disk_paths;
+
+  // These two are not saved.
+  PodPtr pod;         // Its latest state. Null after a restart, until the API server has listed it.
+  bool gone = false;  // The API server has shown that the pod was deleted or has ended.
+
+  // Records ids that the kubelet gave to the pod, and corrects the placement to agree with them. A
+  // pod that runs unpinned holds NUMA slots too, and stays unpinned.
+  void Hold(Scope kind, const SlotIds& ids);
+};
+
+using Assignments = std::map<std::string, Assignment>;  // By Pod::kubelet_uid.
+
+// Converts to and from assignments.json, format 1:
+//
+//   {"format":1,"pods":{UID:{"placement":{},"numaSlots":[],"diskSlots":[],"diskPaths":{}}}}
+//
+// Everything but the paths can be rebuilt from the kubelet and the API server. The file matters
+// when the kubelet restarts too: it demands its pods' ids before it can list those pods.
+std::string EncodeAssignments(const Assignments& assignments);
+absl::StatusOr<Assignments> DecodeAssignments(std::string text);
+
+}  // namespace berth::plugin

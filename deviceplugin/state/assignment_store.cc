@@ -1,0 +1,123 @@
+#include "deviceplugin/state/assignment_store.h"
+
+#include <utility>
+
+#include "support/log.h"
+
+namespace berth::plugin {
+
+// The file need not survive a power cut, since the pods that hold slots do not. So admission does
+// not wait for the disk to flush it.
+AssignmentStore::AssignmentStore(std::string file, std::function<void()> changed)
+    : file_(std::move(file), Durability::kProcessCrash), changed_(std::move(changed)) {
+  const absl::StatusOr<std::string> text = file_.Read();
+  absl::StatusOr<Assignments> saved = text.ok() ? DecodeAssignments(*text) : text.status();
+  if (saved.ok()) {
+    assignments_ = *std::move(saved);
+  } else if (!absl::IsNotFound(saved.status())) {
+    LogWarn("rebuilding assignments.json from the kubelet: {}", Message(saved.status()));
+  }
+}
+
+Assignments AssignmentStore::All() const {
+  const std::lock_guard lock(mutex_);
+  return assignments_;
+}
+
+bool AssignmentStore::Has(const std::string& uid) const {
+  const std::lock_guard lock(mutex_);
+  return assignments_.contains(uid);
+}
+
+std::vector<PodPtr> AssignmentStore::Holders(Scope kind, const SlotIds& ids) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<PodPtr> holders;
+  for (const auto& [uid, assignment] : assignments_) {
+    const SlotIds& held = assignment.slots[kind];
+    if (assignment.pod && !assignment.gone &&
+        std::includes(held.begin(), held.end(), ids.begin(), ids.end())) {
+      holders.push_back(assignment.pod);
+    }
+  }
+  return holders;
+}
+
+void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement) {
+  const std::lock_guard lock(mutex_);
+  assignments_.try_emplace(pod->kubelet_uid, Assignment{.placement = placement, .pod = pod});
+  dirty_ = true;
+}
+
+Placement AssignmentStore::HoldSlots(const PodPtr& pod, Scope kind, const SlotIds& ids) {
+  std::unique_lock lock(mutex_);
+  Assignment& assignment = assignments_[pod->kubelet_uid];
+  if (!assignment.pod) assignment.pod = pod;
+  assignment.Hold(kind, ids);
+  dirty_ = true;
+  Placement placement = assignment.placement;
+  lock.unlock();
+  changed_();
+  return placement;
+}
+
+void AssignmentStore::ReleaseSlots(Scope kind, const SlotIds& ids) {
+  std::unique_lock lock(mutex_);
+  for (auto& [uid, assignment] : assignments_) {
+    for (const std::string& id : ids) assignment.slots[kind].erase(id);
+  }
+  dirty_ = true;
+  lock.unlock();
+  changed_();
+}
+
+void AssignmentStore::Adopt(const Assignments& adopted) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [uid, found] : adopted) {
+    Assignment& assignment = assignments_.try_emplace(uid, found).first->second;
+    for (const Scope kind : kPoolKinds) assignment.Hold(kind, found.slots[kind]);
+    dirty_ = true;
+  }
+}
+
+void AssignmentStore::RecordDiskPaths(const std::map<std::string, std::string>& paths) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [uid, assignment] : assignments_) {
+    for (const std::string& id : assignment.placement.disks) {
+      const auto path = paths.find(id);
+      if (path != paths.end()) dirty_ |= assignment.disk_paths.insert(*path).second;
+    }
+  }
+}
+
+void AssignmentStore::Forget(const std::string& uid) {
+  std::unique_lock lock(mutex_);
+  assignments_.erase(uid);
+  dirty_ = true;
+  lock.unlock();
+  changed_();
+}
+
+void AssignmentStore::PodUpdated(const PodPtr& pod) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = assignments_.find(pod->kubelet_uid); found != assignments_.end()) {
+    found->second.pod = pod;
+    found->second.gone = pod->phase == kube::Pod::Phase::kEnded;
+  }
+}
+
+void AssignmentStore::PodDeleted(const std::string& uid) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = assignments_.find(uid); found != assignments_.end()) {
+    found->second.gone = true;
+  }
+}
+
+void AssignmentStore::Save() {
+  file_.Save([this] {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(dirty_, false)) encoded_ = EncodeAssignments(assignments_);
+    return encoded_;
+  });
+}
+
+}  // namespace berth::plugin

@@ -1,0 +1,66 @@
+// Everything that the plugin knows about its node at one moment. Decisions are made on such a copy,
+// so they need no lock.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "deviceplugin/host/machine.h"
+#include "deviceplugin/scratch/tree.h"
+#include "deviceplugin/state/assignment.h"
+#include "kube/objects/node_object.h"
+#include "kube/objects/volume_objects.h"
+
+namespace berth::plugin {
+
+using Clock = std::chrono::steady_clock;
+
+// The latest look at the machine, with the configuration that applied to it.
+struct MachineSurvey {
+  Policy policy;
+  Profile profile;
+  Machine machine;
+  Report report;  // Has the pools and their load, and nothing about single pods.
+  // Why it is not known whether the kubelet's static CPU or memory manager is on, or empty. Until
+  // that is known the plugin must not write a cpuset, and pinned containers wait.
+  std::string managers_unknown;
+
+  // Whether pods that ask for a NUMA node are to be pinned by the plugin.
+  bool Pins() const { return report.mode == Mode::kEnforce && report.numa_refusal.empty(); }
+};
+
+// The scratch folders on one disk, measured together with the disk's free space.
+struct ScratchUsage {
+  Space space;
+  // By Pod::kubelet_uid. A folder whose owner is not known is listed under its own name.
+  std::map<std::string, TreeSize> by_owner;
+  // How much of the file system's reserve for root is in use. Deleting files gives that back
+  // first, before any space is free for pods.
+  Amount reserve_used = 0;
+};
+
+struct Snapshot {
+  std::optional<kube::NodeObject> node;
+  std::map<std::string, PodPtr> pods;                // By Pod::kubelet_uid. Has ended pods too.
+  std::map<std::string, kube::LocalVolume> volumes;  // Those that this node can mount, by name.
+  bool volumes_listed = false;
+  Assignments assignments;
+  std::map<std::string, ScratchUsage> scratch;      // By disk id.
+  std::map<std::string, std::string> write_errors;  // By disk id. See HostDisk::write_error.
+  std::shared_ptr<const MachineSurvey> survey;      // Set before the kubelet can call.
+  // Whether the kubelet can count on the plugin. False until the plugin has first registered, and
+  // again once it has been told to stop.
+  bool serving = false;
+
+  // The pods that take room on the node: those that have not ended, and those that the kubelet has
+  // admitted before the watch has shown them.
+  std::vector<PodPtr> LivePods() const;
+  // `key` is "namespace/name". Returns null if there is no such pod.
+  PodPtr FindPod(const std::string& key) const;
+  const Assignment* AssignmentOf(const kube::Pod& pod) const;
+
+  // Returns a copy whose pods are those of `listed`, a complete list that is newer than the watch.
+  Snapshot WithPods(const std::vector<PodPtr>& listed) const;
+};
+
+}  // namespace berth::plugin

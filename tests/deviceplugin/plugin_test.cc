@@ -1,0 +1,227 @@
+// The whole plugin with all its threads, between a fake kubelet on real sockets and a fake API
+// server. `make tsan` relies on these tests to find data races.
+#include "deviceplugin/plugin.h"
+
+#include "deviceplugin/host/sysfs.h"
+#include "kube/objects/node_berth.h"
+#include "support/periodic.h"
+#include "tests/deviceplugin/hanging_file.h"
+#include "tests/deviceplugin/plugin_fixture.h"
+
+namespace berth::plugin {
+namespace {
+
+class RunningPluginTest : public testing::Test {
+ protected:
+  RunningPluginTest() {
+    host_.Write("plugins/checkpoint", "");
+    host_.Write(own_cgroup_ + "/cpu.weight", "1\n");
+    host_.Write(own_cgroup_ + "/../cpu.weight", "1\n");
+    PutNode("");
+    api_.SetFault(
+        [this](const kube::ApiRequest& request) -> std::optional<absl::StatusOr<kube::ApiReply>> {
+          if (request.path.find("nodeberths") == std::string::npos) return std::nullopt;
+          const std::lock_guard lock(mutex_);
+          if (request.method == "PUT") report_ = request.body;
+          return kube::ApiReply{200, R"({"metadata": {"resourceVersion": "1"}})"};
+        });
+  }
+
+  void StartPlugin() {
+    options_.host = host_.paths();
+    plugin_ = std::make_unique<Plugin>(options_,
+                                       Config{.sample_interval = std::chrono::milliseconds(50),
+                                              .profiles = {{.disks = {{.path = "/mnt/disks/*"}}}}},
+                                       api_, pod_resources_, metrics_);
+    ASSERT_TRUE(Eventually([&] { return host_.Has("plugins/berth-disk.sock"); }));
+  }
+
+  void StartKubelet() {
+    kubelet_.reset();
+    kubelet_ = std::make_unique<FakeDeviceManager>(options_.plugin_folder);
+    ASSERT_TRUE(Eventually([&] {
+      return !kubelet_->Devices(Scope::kNuma).empty() && !kubelet_->Devices(Scope::kDisk).empty() &&
+             plugin_->Ready().ok();
+    }));
+  }
+
+  void PutNode(const std::string& labels) {
+    api_.Put(kube::kNodesPath,
+             {.name = "node", .uid = "node-uid", .metadata = R"("labels": {)" + labels + "}"});
+  }
+
+  // Does what the kubelet does with a pod that is bound to it, and returns the pod's cgroup.
+  std::string RunPod(const TestPod& pod) {
+    api_.Put(kube::kPodsPath, pod.Object("Pending"));
+    std::unique_lock lock(pod_resources_.mutex);
+    pod_resources_.pods.push_back({"default", pod.name, {{"app"}}});
+    ByPoolKind<SlotIds> ids;
+    for (const Scope kind : kPoolKinds) {
+      SlotIds taken;
+      for (const ListedPod& listed : pod_resources_.pods) taken.merge(listed.Slots(kind));
+      lock.unlock();
+      ids[kind] = kubelet_->Allocate(kind, taken).first;
+      lock.lock();
+      pod_resources_.pods.back().containers[0].slots = ids;
+    }
+    lock.unlock();
+    std::string cgroup = host_.AddPodCgroup(pod.uid);
+    for (const Scope kind : kPoolKinds) EXPECT_EQ(Message(kubelet_->PreStart(kind, ids[kind])), "");
+    api_.Put(kube::kPodsPath, pod.Object("Running"));
+    return cgroup;
+  }
+
+  bool ReportComesTo(const std::function<bool(const Report&)>& condition) {
+    return Eventually([&] {
+      const std::lock_guard lock(mutex_);
+      if (report_.empty()) return false;
+      const kube::NodeBerth berth =
+          kube::DecodeNodeBerth(JsonDocument::Parse(report_)->root()).value();
+      return berth.report && condition(*berth.report);
+    });
+  }
+
+  FakeHost host_;
+  const std::string own_cgroup_ = host_.AddPodCgroup("plugin");
+  std::mutex mutex_;
+  std::string report_;  // The last NodeBerth that was written.
+  kube::FakeApi api_;
+  FakePodResources pod_resources_;
+  Metrics metrics_;
+  Plugin::Options options_{.node_name = "node",
+                           .plugin_folder = host_.path() + "/plugins",
+                           .pod_uid = "plugin",
+                           .binds_in_flight = {}};
+  std::unique_ptr<Plugin> plugin_;
+  std::unique_ptr<FakeDeviceManager> kubelet_;
+};
+
+TEST_F(RunningPluginTest, TakesNoPodsWithSlotsUntilItHasRegistered) {
+  StartPlugin();
+  EXPECT_TRUE(ReportComesTo([](const Report& report) { return report.plugin_stopping; }));
+  EXPECT_FALSE(plugin_->Ready().ok());
+  StartKubelet();
+  EXPECT_TRUE(ReportComesTo([](const Report& report) { return !report.plugin_stopping; }));
+}
+
+TEST_F(RunningPluginTest, RegistersWithEachNewKubeletAndAfterItsFolderIsEmptied) {
+  StartPlugin();
+  for (int restart = 0; restart < 4; ++restart) {
+    if (restart == 3) host_.Remove("plugins/.berth");
+    StartKubelet();
+    const std::string name = "pod" + std::to_string(restart);
+    RunPod({name});
+    EXPECT_TRUE(host_.Has("mnt/disks/a/berth-scratch/pod-" + name + "/data"));
+  }
+  EXPECT_EQ(host_.Read(own_cgroup_ + "/cpu.weight"), "157");
+  EXPECT_TRUE(Eventually([&] { return host_.Read(own_cgroup_ + "/../cpu.weight") == "1"; }));
+}
+
+TEST_F(RunningPluginTest, AdmitsPodsWhileOthersLeaveAndMetricsAreRead) {
+  StartPlugin();
+  StartKubelet();
+  const std::jthread scraper = Periodically(std::chrono::milliseconds(5), [&] {
+    metrics_.Render();
+    plugin_->Ready().IgnoreError();
+  });
+  for (int index = 0; index < 24; ++index) {
+    const TestPod pod{.name = "pod" + std::to_string(index),
+                      .proposal = R"({"numaNodes":[1],"disks":["wwid-eui.01"]})"};
+    const std::string cgroup = RunPod(pod);
+    EXPECT_EQ(host_.Read(cgroup + "/cpuset.cpus"), "2-3");
+    if (index == 0) continue;
+    api_.Delete(kube::kPodsPath, pod.Object("Running"));
+    host_.Remove(cgroup);
+    const std::lock_guard lock(pod_resources_.mutex);
+    pod_resources_.pods.pop_back();
+  }
+  EXPECT_TRUE(Eventually([&] {
+    const auto saved = DecodeAssignments(host_.Read("var/lib/berth/assignments.json"));
+    return saved.ok() && saved->size() == 1 && saved->contains("pod0");
+  }));
+  EXPECT_EQ(Subfolders(host_.path() + "/mnt/disks/a/berth-scratch"),
+            std::vector<std::string>{"pod-pod0"});
+}
+
+TEST_F(RunningPluginTest, DrainStopsBindsAndWaitsUntilBoundPodsAreAdmitted) {
+  options_.admission_timeout = std::chrono::minutes(1);
+  StartPlugin();
+  StartKubelet();
+  api_.Put(kube::kPodsPath, TestPod{"bound"}.Object("Pending"));
+  api_.Put(kube::kPodsPath, TestPod{"no-slots", R"("cpu": 1)"}.Object("Pending"));
+  const auto lists = [&] { return api_.Requests("GET /api/v1/pods?fieldSelector").size(); };
+  const std::size_t lists_before = lists();
+
+  auto drained = std::async(std::launch::async, [&] { return plugin_->Drain(); });
+  EXPECT_TRUE(ReportComesTo([](const Report& report) { return report.plugin_stopping; }));
+  EXPECT_TRUE(Eventually([&] { return lists() >= lists_before + 2; }));
+  EXPECT_FALSE(IsReady(drained));
+  RunPod({"bound"});
+  EXPECT_EQ(Message(drained.get()), "");
+}
+
+TEST_F(RunningPluginTest, DrainNamesThePodsThatItGivesUpOn) {
+  options_.admission_timeout = {};
+  StartPlugin();
+  StartKubelet();
+  api_.Put(kube::kPodsPath, TestPod{"bound"}.Object("Pending"));
+  EXPECT_EQ(Message(plugin_->Drain()), "the kubelet has not admitted default/bound");
+}
+
+TEST_F(RunningPluginTest, IsNotAliveWhileItsLoopHangs) {
+  options_.stall_limit = std::chrono::milliseconds(200);
+  StartPlugin();
+  HangingFile counters(host_.path() + "/proc/diskstats");
+  ASSERT_TRUE(counters.AwaitReader());
+  EXPECT_TRUE(Eventually([&] { return !plugin_->Alive().ok(); }));
+  counters.Release();
+  EXPECT_TRUE(Eventually([&] { return plugin_->Alive().ok(); }));
+}
+
+TEST_F(RunningPluginTest, AVolumeFollowsTheNodesLabels) {
+  const auto put_volume = [&](const std::string& name, const std::string& op) {
+    api_.Put(
+        "/api/v1/persistentvolumes",
+        {.name = name,
+         .spec = R"("local": {"path": "/mnt/disks/a"}, "nodeAffinity": {"required": )"
+                 R"({"nodeSelectorTerms": [{"matchExpressions": [{"key": "rack", "operator": ")" +
+                 op + R"("}]}]}})"});
+  };
+  const auto has_only = [&](const std::string& name) {
+    return ReportComesTo([&](const Report& report) {
+      return report.volumes.size() == 1 && report.volumes.contains(name);
+    });
+  };
+  put_volume("later", "Exists");
+  put_volume("earlier", "DoesNotExist");
+  StartPlugin();
+  EXPECT_TRUE(has_only("earlier"));
+  PutNode(R"("rack": "7")");
+  EXPECT_TRUE(has_only("later"));
+}
+
+TEST_F(RunningPluginTest, AForgedMirrorPodLeavesItsVictimAlone) {
+  StartPlugin();
+  StartKubelet();
+  const std::string cgroup =
+      RunPod({"victim", R"("berth.dev/numa": 1, "berth.dev/disk": 1, "berth.dev/disk-iops": 100)"});
+  const std::string limit = "259:0 rbps=max wbps=max riops=100 wiops=100";
+  const TestPod forged{.name = "forged",
+                       .limits = "",
+                       .annotations = {{"kubernetes.io/config.mirror", "victim"},
+                                       {"kubernetes.io/config.hash", "victim"}}};
+  for (const bool deleted : {false, true}) {
+    deleted ? api_.Delete(kube::kPodsPath, forged.Object("Pending"))
+            : api_.Put(kube::kPodsPath, forged.Object("Pending"));
+    // Once this later pod is limited, the watch has passed the forged one.
+    const TestPod later{deleted ? "later2" : "later1", R"("berth.dev/disk-iops": 100)"};
+    const std::string later_limit = host_.AddPodCgroup(later.uid) + "/io.max";
+    api_.Put(kube::kPodsPath, later.Object("Running"));
+    ASSERT_TRUE(Eventually([&] { return !host_.Read(later_limit).empty(); }));
+    host_.Write(cgroup + "/io.max", "\n");
+    EXPECT_TRUE(Eventually([&] { return host_.Read(cgroup + "/io.max") == limit; }));
+  }
+}
+
+}  // namespace
+}  // namespace berth::plugin
