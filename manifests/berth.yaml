@@ -602,7 +602,8 @@ spec:
         checksum/config: 031f70a38e2c7f78ae3a6f221107665027e3364ff8a00d080afd06d5bab50276
     spec:
       serviceAccountName: berth-plugin
-      terminationGracePeriodSeconds: 10
+      # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
+      terminationGracePeriodSeconds: 30
       enableServiceLinks: false
       nodeSelector:
         kubernetes.io/os: linux
@@ -626,6 +627,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
+            - name: POD_UID
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.uid
           ports:
             - {name: status, containerPort: 9472}
           startupProbe:

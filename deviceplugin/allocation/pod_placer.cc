@@ -22,7 +22,8 @@ bool ProposalFits(const Snapshot& snapshot, const kube::Pod& pod) {
     return other->demand.NeedsPlacement() && !other->proposal && !other->admitted &&
            snapshot.AssignmentOf(*other) == nullptr;
   });
-  return Allows(AccountFor(snapshot, promised).node, pod.demand, *pod.proposal);
+  const Accounting others = AccountFor(snapshot, promised);
+  return Allows(others.node, pod.demand, *pod.proposal, others.volumes);
 }
 
 const char* OutcomeLabel(Outcome outcome) {

@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 #include <glob.h>
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <filesystem>
 #include <utility>
 
-#include "absl/strings/escaping.h"
+#include "core/text.h"
 #include "deviceplugin/host/io_queue.h"
 #include "deviceplugin/host/sysfs.h"
 #include "support/deadline.h"
@@ -25,15 +22,6 @@ std::string AsId(std::string_view text) {
     if (plain || !id.ends_with('_')) id += plain ? c : '_';
   }
   return id.substr(0, 160);
-}
-
-bool IsUtf8(const std::string& text) {
-  rapidjson::MemoryStream in(text.data(), text.size());
-  rapidjson::StringBuffer unused;
-  while (in.Tell() < text.size()) {
-    if (!rapidjson::UTF8<>::Validate(in, unused)) return false;
-  }
-  return true;
 }
 
 absl::StatusOr<std::string> ReadMountTable(const HostPaths& host) {
@@ -66,7 +54,7 @@ class Scanner {
       const Mount* mount = MountOf(Resolved(path));
       if (!IsUtf8(path)) {
         // The kubelet cannot decode a reply that holds such a path, and fails the pod.
-        Complain("NotUtf8", absl::CHexEscape(path) +
+        Complain("NotUtf8", Quoted(path) +
                                 " is not used, because Kubernetes takes only paths in UTF-8; "
                                 "mount the disk under another name");
       } else if (!settings.folder && !IsMountPoint(Resolved(path))) {

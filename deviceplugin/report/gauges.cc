@@ -11,7 +11,11 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
       {"berth_pool_external", "What processes outside Kubernetes use of the pool."},
       {"berth_pool_unreserved", "What pods use of the pool beyond their charges."},
       {"berth_pool_room", "What is left for new pods; negative where the pool is overbooked."}};
-  const auto add = [&](PoolRef ref, const std::string& pool, const Supplies& supplies) {
+  const Report& report = node.report();
+  report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
+    std::string pool = name;
+    if (ref.scope == Scope::kNuma) pool = std::to_string(report.numa_nodes[ref.index].id);
+    if (ref.scope == Scope::kDisk) pool = report.disks[ref.index].id;
     for (const Supply& supply : supplies) {
       const Account& account = *FindResource(node.pool(ref), supply.resource);
       auto gauge = gauges.begin();
@@ -25,18 +29,10 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
              static_cast<double>(amount) / (supply.resource == kCpu ? 1000 : 1)});
       }
     }
-  };
-  const Report& report = node.report();
-  add({}, name, report.resources);
-  for (int at = 0; at < std::ssize(report.numa_nodes); ++at) {
-    add({Scope::kNuma, at}, std::to_string(report.numa_nodes[at].id),
-        report.numa_nodes[at].resources);
-  }
+  });
   Gauge health{"berth_disk_healthy",
                "1 if the disk takes new pods, 0 if it is full, read-only or gone."};
-  for (int at = 0; at < std::ssize(report.disks); ++at) {
-    const Disk& disk = report.disks[at];
-    add({Scope::kDisk, at}, disk.id, disk.resources);
+  for (const Disk& disk : report.disks) {
     health.samples.push_back({{{"node", name}, {"disk", disk.id}}, disk.healthy ? 1.0 : 0.0});
   }
   gauges.push_back(std::move(health));

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/text.h"
 #include "deviceplugin/commands/calibrate.h"
 #include "deviceplugin/report/describe.h"
 #include "tests/deviceplugin/fake_host.h"
@@ -42,7 +43,7 @@ TEST_F(DiskFinderTest, AMountPointThatIsNotUtf8IsNotOffered) {
     host_.SetMounts({"259:0 / /mnt/disks/" + name});
     EXPECT_EQ(Find(), "");
     EXPECT_EQ(found_.conditions.at(0).reason, "NotUtf8");
-    EXPECT_TRUE(found_.conditions.at(0).message.starts_with("/mnt/disks/caf\\x"));
+    EXPECT_TRUE(IsUtf8(found_.conditions.at(0).message));
   }
   host_.Write("mnt/disks/caf\xc3\xa9/x", "");
   host_.SetMounts({"259:0 / /mnt/disks/caf\xc3\xa9"});

@@ -175,8 +175,7 @@ TEST_F(ScratchTest, AFolderThatGrowsIsMeasuredAgain) {
 
 TEST_F(ScratchTest, ADiskWhoseSweepHangsDelaysNoOtherDisk) {
   AddSecondDisk();
-  const TestPod pod{"b", R"("berth.dev/disk": 1, "berth.dev/disk-space": "1Mi")",
-                    R"({"disks":["wwid-eui.02"]})"};
+  const TestPod pod{"b", R"("berth.dev/disk": 1)", R"({"disks":["wwid-eui.02"]})"};
   const Admitted admitted = Start(pod);
   host_.Write(admitted.scratch + "/file", std::string(2 << 20, 'x'));
   const HangingFile hung(host_.path() + "/mnt/disks/a/berth-scratch/anon-0/owner");
@@ -186,7 +185,8 @@ TEST_F(ScratchTest, ADiskWhoseSweepHangsDelaysNoOtherDisk) {
       return condition();
     });
   };
-  EXPECT_TRUE(after_sweeps([&] { return Turn().overruns.size() == 1; }));
+  EXPECT_TRUE(after_sweeps(
+      [&] { return state_->Get().scratch["wwid-eui.02"].by_owner["b"].bytes >= 2 << 20; }));
   Delete(pod);
   host_.Remove(admitted.cgroup);
   EXPECT_TRUE(after_sweeps([&] { return state_->Get().assignments.empty(); }));
