@@ -8,7 +8,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG -D_FORTIFY_SOURCE=2 -fstack-protector-strong")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)  # A unity build makes one translation unit of each target.
+# Most compile time goes on library headers and their templates, so each target is compiled as one
+# translation unit. With OFF, a cold build takes twice as long, and one changed file compiles sooner.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one translation unit")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -38,23 +41,10 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 enable_testing()
 
 # berth_library(NAME GLOBS...) adds a static library of the sources that match, main.cc aside.
-#
-# Most compile time goes on library headers and their templates, so the sources of each folder are
-# compiled as one translation unit. With CMAKE_UNITY_BUILD, as in lint and the sanitizer builds, the
-# whole library is one unit.
 function(berth_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
-  if(CMAKE_UNITY_BUILD)
-    return()
-  endif()
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source ${sources})
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
 endfunction()
 
 # berth_test(NAME SOURCES files... LIBRARIES targets...) adds one GoogleTest program to CTest and to

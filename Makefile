@@ -29,8 +29,7 @@ asan: SANITIZE = address,undefined
 tsan: SANITIZE = thread
 asan tsan:
 	@hack/setup build
-	cmake -S . -B build/$@ -G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_UNITY_BUILD=ON \
-	  -DBERTH_SANITIZE=$(SANITIZE) >/dev/null
+	cmake -S . -B build/$@ -G Ninja -DCMAKE_BUILD_TYPE=Debug -DBERTH_SANITIZE=$(SANITIZE) >/dev/null
 	cmake --build build/$@ --parallel $$(nproc) --target unit_tests
 	ctest --test-dir build/$@ --parallel $$(nproc) --output-on-failure
 

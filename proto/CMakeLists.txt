@@ -4,7 +4,6 @@ find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 
 add_library(berth_proto STATIC)
-set_target_properties(berth_proto PROPERTIES UNITY_BUILD ON)
 foreach(name device_plugin pod_resources)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_custom_command(
