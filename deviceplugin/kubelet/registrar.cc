@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <future>
 #include <utility>
 
 #include "deviceplugin/kubelet/channel.h"
@@ -106,29 +107,41 @@ void Registrar::Run(const std::stop_token& stop) {
   cpu_weight_.RestoreParent();
 }
 
+Registrar::KubeletStart Registrar::CurrentKubelet() const {
+  std::error_code absent;  // The result is then the least time.
+  return std::filesystem::last_write_time(folder_ + "/kubelet.sock", absent);
+}
+
 absl::Status Registrar::Step() {
-  std::error_code absent;
-  const KubeletStart kubelet = std::filesystem::last_write_time(folder_ + "/kubelet.sock", absent);
+  const KubeletStart kubelet = CurrentKubelet();
   if (!kubelet_seen_ || kubelet_seen_->kubelet != kubelet) {
     kubelet_seen_ = {kubelet, steady_clock::now()};
   }
   const bool starting = steady_clock::now() < kubelet_seen_->at + kKubeletStartup;
 
+  // A busy kubelet takes tens of milliseconds over each registration, so both go at once.
   absl::Status status;
+  ByPoolKind<std::future<absl::Status>> attempts;
   for (const Scope kind : kPoolKinds) {
     if (!advertised(kind)) continue;
     const bool due = IsDue(kind, kubelet);
     if (starting && (due || servers_[kind]->stream() != DeviceServer::Stream::kOpen)) {
       cpu_weight_.RaiseParent();
     }
-    absl::Status done = LinkSocket(kind);
-    if (done.ok() && due) {
-      registrations_[kind].reset();
-      done = absent ? absl::UnavailableError("there is no kubelet.sock in " + folder_)
-                    : Register(kind);
-      if (done.ok()) registrations_[kind] = {kubelet, steady_clock::now()};
-    }
-    status.Update(Within(fmt::format("cannot register {} yet", SlotResource(kind).name()), done));
+    const absl::Status linked = LinkSocket(kind);
+    status.Update(linked);
+    if (linked.ok() && due)
+      attempts[kind] = std::async(std::launch::async, [this, kind] { return Register(kind); });
+  }
+  for (const Scope kind : kPoolKinds) {
+    if (!attempts[kind].valid()) continue;
+    const absl::Status registered = attempts[kind].get();
+    status.Update(
+        Within(fmt::format("cannot register {} yet", SlotResource(kind).name()), registered));
+    // A new kubelet may have answered. Registering with it twice would, for a moment, make it think
+    // that the devices are gone.
+    registrations_[kind].reset();
+    if (registered.ok()) registrations_[kind] = {CurrentKubelet(), steady_clock::now()};
   }
   // A kubelet that is only restarting is not worth a warning.
   if (!starting || status.ok()) log_.Report(status);
@@ -169,6 +182,8 @@ absl::Status Registrar::LinkSocket(Scope kind) {
 }
 
 absl::Status Registrar::Register(Scope kind) {
+  const std::string socket = folder_ + "/kubelet.sock";
+  if (access(socket.c_str(), F_OK) != 0) return SystemError("find " + socket);
   v1beta1::RegisterRequest request;
   request.set_version("v1beta1");
   request.set_socket_name(SocketName(kind));
@@ -177,8 +192,8 @@ absl::Status Registrar::Register(Scope kind) {
   context.set_deadline(std::chrono::system_clock::now() + seconds(15));
   v1beta1::Empty reply;
   servers_[kind]->AwaitStream();
-  BERTH_RETURN_IF_ERROR(FromGrpc(v1beta1::Registration::NewStub(Dial(folder_ + "/kubelet.sock"))
-                                     ->Register(&context, request, &reply)));
+  BERTH_RETURN_IF_ERROR(
+      FromGrpc(v1beta1::Registration::NewStub(Dial(socket))->Register(&context, request, &reply)));
   LogInfo("registered {} with the kubelet", SlotResource(kind).name());
   return absl::OkStatus();
 }

@@ -48,6 +48,7 @@ class Registrar {
   void Run(const std::stop_token& stop);
   // Does whatever is due. Returns an error unless the kubelet follows every list.
   absl::Status Step();
+  KubeletStart CurrentKubelet() const;
   bool IsDue(Scope kind, KubeletStart kubelet) const;
   absl::Status LinkSocket(Scope kind);
   absl::Status Register(Scope kind);

@@ -7,8 +7,6 @@
 namespace berth::extender {
 namespace {
 
-constexpr const char* kZoneLabel = "topology.kubernetes.io/zone";
-
 bool IsNomination(const RoomHold& hold) { return hold.kind == RoomHold::Kind::kNomination; }
 
 template <typename Entries>
@@ -42,8 +40,7 @@ bool CachedNode::Changed() {
 }
 
 bool CachedNode::SetNode(const kube::NodeObject& object, Clock::time_point now) {
-  const auto zone = object.labels.find(kZoneLabel);
-  zone_ = zone == object.labels.end() ? "" : zone->second;
+  zone_ = object.zone;
   softly_tainted_ = object.softly_tainted;
   startup_taint_ = object.startup_taint;
   NodeFacts facts = object.facts;

@@ -9,7 +9,7 @@ std::string WakePatch() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   JsonWriter json;
   json.BeginObject().Key("metadata").BeginObject().Key("annotations").BeginObject();
-  json.Field(kWakeAnnotation, std::to_string(now / std::chrono::microseconds(1)));
+  json.Field(kube::kWakeAnnotation, std::to_string(now / std::chrono::microseconds(1)));
   return json.EndObject().EndObject().EndObject().Take();
 }
 

@@ -9,8 +9,6 @@
 
 namespace berth::extender {
 
-inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
-
 // The controller patches the Node that the pod fits. If that fails, it patches another Node
 // instead, and keeps trying both until the scheduler has filtered the pod again. Thread-safe.
 class Waker {

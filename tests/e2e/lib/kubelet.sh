@@ -35,7 +35,7 @@ restart_kubelet_beside_holders() {
     lab kill kubelet
     lab start kubelet
     # The kubelet admits a new pod only after it has decided on all the pods that it found.
-    pod marker nodeName=local cpu=0 | create
+    pod marker nodeName=local cpu=150m | create
     wait_running marker
     eventually 60 has_plugin_registered
     expect_equal "the holders after restart $round of $1" "$(query '[.items[]
