@@ -1,5 +1,5 @@
 # Batch work for the machines of shared-node.values.yaml. It names none of Berth's resources: the
-# scheduler alone makes its pods wait for room. Three of them fit on one such machine.
+# scheduler alone makes its pods wait for room. Three fit beside any other pod that requests memory.
 apiVersion: batch/v1
 kind: Job
 metadata:
