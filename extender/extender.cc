@@ -13,7 +13,9 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       election_(lease ? std::make_unique<LeaderElection>(api, *lease, timing.now) : nullptr),
       counters_(metrics_, cache_, [this] { return Leads(); }),
       watches_(api, cache_, timing.watch),
-      election_thread_([this](const std::stop_token& stop) { RunElection(stop); }),
+      election_thread_([this, &api, lease](const std::stop_token& stop) {
+        if (lease) RunElection(api, lease->duration, stop);
+      }),
       verbs_(api, cache_, watches_, counters_, timing.bind,
              [this] {
                if (election_ != nullptr) election_->NoteSchedulerCall();
@@ -29,11 +31,23 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       last_tick_(timing.now()),
       tick_thread_(Periodically(timing.wake_interval, [this] { Tick(); })) {}
 
-void Extender::RunElection(const std::stop_token& stop) {
-  if (election_ == nullptr) return;
+void Extender::RunElection(kube::Api& api, Clock::duration lease_duration,
+                           const std::stop_token& stop) {
+  std::optional<Clock::time_point> last_in_sync;
+  std::unique_ptr<kube::ListWatch> adoption;
+  bool led = false;
   while (SleepFor(timing_.wake_interval, stop)) {
-    // A replica whose cache is not complete could do nothing with the Lease.
-    if (Ready().ok()) election_->Step(stop);
+    // A replica whose cache is incomplete, or has long been cut off, could do nothing as leader.
+    if (Ready().ok() && watches_.InSync().ok()) last_in_sync = timing_.now();
+    if (last_in_sync && timing_.now() - *last_in_sync < lease_duration) {
+      election_->Step(stop);
+    } else {
+      election_->Release();
+    }
+    const bool leads = Leads();
+    if (leads && !led) adoption = AdoptWaitingPods(api, cache_, timing_.watch);
+    if (adoption && (!leads || adoption->listed())) adoption.reset();
+    led = leads;
   }
   election_->Release();
 }

@@ -52,7 +52,7 @@ class Extender {
 
  private:
   bool Leads() const { return election_ == nullptr || election_->leading(); }
-  void RunElection(const std::stop_token& stop);
+  void RunElection(kube::Api& api, Clock::duration lease_duration, const std::stop_token& stop);
   void Tick();
 
   const ExtenderTiming timing_;

@@ -217,7 +217,7 @@ spec:
                         x-kubernetes-int-or-string: true
                         pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       overcommit: {type: number, description: Scales what is scheduled. 1 if absent.}
-                      burst: {type: number, description: Scales a request to its enforced ceiling. 1 if absent.}
+                      burst: {type: number, description: Scales a request to its disk limit. 1 if absent.}
                       unit: {type: string, description: What the amounts of a declared type mean on this node.}
                       assumed: {type: boolean, description: The physical amount is a default for this kind of disk.}
                 numaNodes:
@@ -260,7 +260,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                             overcommit: {type: number, description: Scales what is scheduled. 1 if absent.}
-                            burst: {type: number, description: Scales a request to its enforced ceiling. 1 if absent.}
+                            burst: {type: number, description: Scales a request to its disk limit. 1 if absent.}
                             unit: {type: string, description: What the amounts of a declared type mean on this node.}
                             assumed: {type: boolean, description: The physical amount is a default for this kind of disk.}
                 disks:
@@ -309,7 +309,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                             overcommit: {type: number, description: Scales what is scheduled. 1 if absent.}
-                            burst: {type: number, description: Scales a request to its enforced ceiling. 1 if absent.}
+                            burst: {type: number, description: Scales a request to its disk limit. 1 if absent.}
                             unit: {type: string, description: What the amounts of a declared type mean on this node.}
                             assumed: {type: boolean, description: The physical amount is a default for this kind of disk.}
                       holds:

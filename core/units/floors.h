@@ -10,8 +10,8 @@
 
 namespace berth {
 
-// The least of `resource` that a pod may request on one disk, and the least that the configuration
-// may state. It is 0 for a resource that has no floor.
+// The least of `resource` that a pod may request on one disk.
+// It is 0 for a resource that has no floor.
 constexpr Amount FloorOf(Resource resource) {
   if (resource == kDiskBandwidth) return 64'000;
   if (resource == kDiskIops) return 10;

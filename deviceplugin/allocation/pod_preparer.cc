@@ -55,6 +55,13 @@ absl::Status PodPreparer::CheckUnknownDisk(const std::string& disk) const {
   return absl::OkStatus();
 }
 
+// After a change of configuration, the plugin may know the same disk by another path, and see
+// nothing of the folders that running pods have under the old one.
+bool PodPreparer::IsUnderAnotherPath(const HostDisk& disk, const ScratchFolder& folder) const {
+  const std::optional<std::string> path = state_.assignments().DiskPath(folder.owner, disk.id);
+  return !disk.settings.scratch || (path && *path != disk.settings.path);
+}
+
 absl::Status PodPreparer::AwaitFolder(const std::string& disk, const ScratchFolder& folder) {
   const std::shared_ptr<const MachineSurvey> survey = state_.survey();
   const HostDisk* known = survey->machine.disks.Find(disk);
@@ -62,7 +69,7 @@ absl::Status PodPreparer::AwaitFolder(const std::string& disk, const ScratchFold
   const std::string& path = known->settings.path;
   if (known->detached) return DiskIsGone(path, known->missing);
   // Looking needs no write, so a container can restart on a disk that is read-only or frozen.
-  if (folder.name.empty() ||
+  if (folder.name.empty() || IsUnderAnotherPath(*known, folder) ||
       (!IsBeingMade(disk, folder) && ScratchArea(survey->machine.host, path).Has(folder))) {
     return absl::OkStatus();
   }

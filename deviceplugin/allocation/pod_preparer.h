@@ -36,6 +36,7 @@ class PodPreparer {
   std::shared_future<absl::Status> Make(const MachineSurvey& survey, const HostDisk& disk,
                                         const ScratchFolder& folder);
   bool IsBeingMade(const std::string& disk, const ScratchFolder& folder);
+  bool IsUnderAnotherPath(const HostDisk& disk, const ScratchFolder& folder) const;
   absl::Status CheckUnknownDisk(const std::string& disk) const;
 
   NodeState& state_;

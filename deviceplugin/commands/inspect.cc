@@ -41,7 +41,7 @@ void AddRows(const Supplies& supplies, std::string& text) {
                         amount(supply.external), "x" + FormatFactor(supply.overcommit),
                         amount(supply.Capacity()));
     if (supply.burst != Factor{}) {
-      text += fmt::format("    ceiling = request x {}\n", FormatFactor(supply.burst));
+      text += fmt::format("    limit = request x {}\n", FormatFactor(supply.burst));
     }
     if (supply.per_slot > 0) {
       text += fmt::format("    {} for each slot of a pod that asks for none\n",

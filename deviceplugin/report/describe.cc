@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/units/floors.h"
+#include "core/units/quantity.h"
 #include "deviceplugin/enforcement/cgroup_controls.h"
 #include "kube/objects/node_berth.h"
 
@@ -112,6 +114,34 @@ Disk DescribeDisk(const HostDisk& host, const Topology& topology, const Profile&
   return disk;
 }
 
+// An amount that has lost its unit is reported and not refused, since a configuration that one
+// release has accepted must load in the next. Zero is how a resource is switched off.
+void CheckForMissingUnit(const std::string& what, Resource resource, Amount amount,
+                         Report& report) {
+  constexpr Amount kLeastMemory = 1 << 20;
+  const Amount floor = resource == kMemory ? kLeastMemory : FloorOf(resource);
+  if (amount == 0 || amount >= floor) return;
+  const std::optional<std::string> meant = WithLikelySuffix(amount, resource);
+  AddCondition(report, {"Configuration", "AmountTooSmall",
+                        fmt::format("{} of {} is only {}; write at least {}{}", what,
+                                    resource.name(), amount, FormatQuantity(floor, resource),
+                                    meant ? " (did you mean " + *meant + "?)" : "")});
+}
+
+void CheckForMissingUnits(const Profile& profile, Report& report) {
+  const auto check = [&](const SettingsByResource& all) {
+    for (const auto& [resource, settings] : all) {
+      CheckForMissingUnit("the capacity", resource, settings.capacity.value_or(0), report);
+      CheckForMissingUnit("perSlot", resource, settings.per_slot, report);
+    }
+  };
+  check(profile.resources);
+  for (const DiskSettings& disk : profile.disks) check(disk.resources);
+  for (const StatedNumaNode& numa : profile.numa_nodes) {
+    CheckForMissingUnit("a NUMA node's amount", kMemory, numa.memory, report);
+  }
+}
+
 void DescribeEnforcement(const Machine& machine, const Profile& profile, StaticManagers managers,
                          Report& report) {
   if (managers.cpu || managers.memory) {
@@ -186,6 +216,7 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
       AddCondition(report, {"Disks", "Unhealthy", disk.path + " is " + disk.reason});
   }
   DescribeEnforcement(machine, profile, managers, report);
+  CheckForMissingUnits(profile, report);
   return report;
 }
 

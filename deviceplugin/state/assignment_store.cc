@@ -29,6 +29,14 @@ bool AssignmentStore::Has(const std::string& uid) const {
   return assignments_.contains(uid);
 }
 
+std::optional<std::string> AssignmentStore::DiskPath(const std::string& uid,
+                                                     const std::string& disk) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = assignments_.find(uid);
+  if (found == assignments_.end() || !found->second.disk_paths.contains(disk)) return std::nullopt;
+  return found->second.disk_paths.at(disk);
+}
+
 std::vector<PodPtr> AssignmentStore::Holders(Scope kind, const SlotIds& ids) const {
   const std::lock_guard lock(mutex_);
   std::vector<PodPtr> holders;

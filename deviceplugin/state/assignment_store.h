@@ -24,6 +24,8 @@ class AssignmentStore {
 
   Assignments All() const;
   bool Has(const std::string& uid) const;
+  // Where a pod's disk was mounted when the pod got its folder there, if that is known.
+  std::optional<std::string> DiskPath(const std::string& uid, const std::string& disk) const;
   // The pods that hold all of `ids` and have not ended. There can be two, since the kubelet gives
   // out the ids of a pod that was deleted by force while that pod is still running.
   std::vector<PodPtr> Holders(Scope kind, const SlotIds& ids) const;

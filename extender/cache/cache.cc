@@ -14,8 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds kBindPatience{50};
 
 // A pod's author may put 256 KiB into its annotations, and the cache keeps something of every pod.
-// These limits are far above any real disk class or placement.
-constexpr std::size_t kMaxDiskClassBytes = 1 << 10;
+// This limit is far above any real placement.
 constexpr std::size_t kMaxProposedIdBytes = 8 << 10;
 
 // Whether the pod's placement annotation could describe it on some node. BuildNode() would ignore
@@ -54,26 +53,19 @@ bool IsOverdue(const Reservation& reservation, Clock::time_point limit) {
 Cache::Cache(const Config& config, TimeSource now)
     : now_(std::move(now)), stale_after_(config.stale_after), nodes_(config.policy) {}
 
-SharedDemand Cache::Intern(const Demand& demand) {
-  if (demand.disk_class.size() <= kMaxDiskClassBytes) return demands_.Share(demand);
-  Demand shortened = demand;
-  shortened.disk_class.resize(kMaxDiskClassBytes);
-  return demands_.Share(shortened);
-}
-
 PendingPod Cache::MakePendingPod(const kube::Pod& pod) {
   const auto unbound = [&claims = nodes_.volumes().claims](const std::string& key) {
     const auto claim = claims.find(key);
     return claim == claims.end() || claim->second.volume.empty();
   };
-  return {pod.ns, pod.name, pod.uid, Intern(pod.demand),
+  return {pod.ns, pod.name, pod.uid, demands_.Share(pod.demand),
           pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound)};
 }
 
 CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
   const bool proposes = pod.proposal && IsPlausible(*pod.proposal, pod.demand);
   return {.uid = pod.uid,
-          .demand = Intern(pod.demand),
+          .demand = demands_.Share(pod.demand),
           .proposal = proposes ? std::make_shared<const Placement>(*pod.proposal) : nullptr,
           .deleting = pod.deleting,
           .listing = listing_};
@@ -107,22 +99,22 @@ void Cache::RemoveReport(std::string_view name) {
 void Cache::PutVolume(Volume volume) {
   const std::string name = volume.name;
   const std::lock_guard lock(mutex_);
-  nodes_.EditVolumes().volumes[name] = std::move(volume);
+  nodes_.SetVolume(name, std::move(volume));
 }
 
 void Cache::RemoveVolume(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  if (nodes_.volumes().volumes.contains(name)) nodes_.EditVolumes().volumes.erase(name);
+  nodes_.SetVolume(name, std::nullopt);
 }
 
 void Cache::PutClaim(const std::string& key, Claim claim) {
   const std::lock_guard lock(mutex_);
-  nodes_.EditVolumes().claims[key] = std::move(claim);
+  nodes_.SetClaim(key, std::move(claim));
 }
 
 void Cache::RemoveClaim(const std::string& key) {
   const std::lock_guard lock(mutex_);
-  nodes_.EditVolumes().claims.erase(key);
+  nodes_.SetClaim(key, std::nullopt);
 }
 
 void Cache::PutPod(const kube::Pod& pod) {
@@ -131,9 +123,11 @@ void Cache::PutPod(const kube::Pod& pod) {
   if (!pod.node.empty()) {
     nodes_.Edit(pod.node, [&](CachedNode& node) { return node.PutPod(MakeCachedPod(pod)); });
     unbound_.Forget(pod.uid);
+    contest_ended_.notify_all();
   } else if (pod.deleting) {
     // It can never be bound, and a finalizer may keep it, with its nomination, for ever.
     unbound_.Forget(pod.uid);
+    contest_ended_.notify_all();
   } else if (!pod.nominated_node.empty() || unbound_.Contains(pod.uid)) {
     unbound_.Nominate(MakePendingPod(pod), pod.nominated_node, listing_, now_());
   }
@@ -153,6 +147,11 @@ void Cache::AdoptWaitingPod(const kube::Pod& pod) {
   if (!pod.node.empty() || pod.deleting) return;
   const std::lock_guard lock(mutex_);
   unbound_.Adopt(MakePendingPod(pod), now_());
+}
+
+void Cache::ReconsiderAllNodes() {
+  const std::lock_guard lock(mutex_);
+  nodes_.EditAll([](CachedNode&) { return true; });
 }
 
 void Cache::BeginPodList() {

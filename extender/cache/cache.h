@@ -48,6 +48,9 @@ class Cache {
   void RemovePod(const kube::Pod& pod);
   // Makes an unbound pod wait that an earlier process may have refused.
   void AdoptWaitingPod(const kube::Pod& pod);
+  // Makes the next WakePods() try the waiting pods on every node, and not only on those that have
+  // changed. Pods that were just adopted may have come to fit at any time before.
+  void ReconsiderAllNodes();
   // Bound and nominated pods that are not put between these two calls are removed.
   void BeginPodList();
   void EndPodList();
@@ -109,7 +112,6 @@ class Cache {
 
  private:
   // The caller of each of these holds the lock.
-  SharedDemand Intern(const Demand& demand);
   PendingPod MakePendingPod(const kube::Pod& pod);
   CachedPod MakeCachedPod(const kube::Pod& pod);
   std::optional<Clock::time_point> AvoidContestedNodes(const PendingPod& pod,

@@ -134,7 +134,14 @@ bool CachedNode::RemoveHold(std::string_view uid) {
          Changed();
 }
 
-bool CachedNode::NoteVolumesChanged() { return ledger_reads_volumes_ && Changed(); }
+bool CachedNode::NoteVolumesChanged(absl::FunctionRef<bool(const std::string&)> is_affected) {
+  const auto uses_one = [&](const auto& pod) {
+    return std::any_of(pod.demand->claims.begin(), pod.demand->claims.end(), is_affected);
+  };
+  return ledger_reads_volumes_ &&
+         (std::ranges::any_of(pods_, uses_one) || std::ranges::any_of(holds_, uses_one)) &&
+         Changed();
+}
 
 Node CachedNode::Build(std::span<const std::string> leaving, std::span<const CachedPod> joining,
                        bool without_deleting) const {

@@ -104,8 +104,8 @@ class CachedNode {
   bool PutHold(RoomHold hold);
   bool RemoveHold(std::string_view uid);
   // Call this after a PersistentVolume or a claim has changed, since the disk that a pod is charged
-  // on can depend on them.
-  bool NoteVolumesChanged();
+  // on can depend on them. `is_affected` says whether the change concerns a claim.
+  bool NoteVolumesChanged(absl::FunctionRef<bool(const std::string&)> is_affected);
 
   // The ledger by which `pod` is judged. It charges the bound pods, the reservations, and the
   // nominations of other pods whose priority is at least that of `pod`. The pods whose UIDs are in

@@ -2,6 +2,20 @@
 
 namespace berth::extender {
 
+namespace {
+
+// Returns whether the map has changed. Most updates of an object are to fields that are not kept.
+template <typename T>
+bool SetOrErase(std::map<std::string, T>& map, const std::string& key, std::optional<T> value) {
+  if (!value) return map.erase(key) != 0;
+  const auto known = map.find(key);
+  if (known != map.end() && known->second == *value) return false;
+  map[key] = *std::move(value);
+  return true;
+}
+
+}  // namespace
+
 const CachedNode& NodeTable::Get(std::string_view name) const {
   const auto found = nodes_.find(name);
   return found == nodes_.end() ? unknown_ : *found->second;
@@ -34,17 +48,27 @@ void NodeTable::EditAll(absl::FunctionRef<bool(CachedNode&)> change) {
   for (auto next = nodes_.begin(); next != nodes_.end();) Edit((next++)->first, change);
 }
 
-Volumes& NodeTable::EditVolumes() {
-  volumes_edited_ = changes_.volumes = true;
-  return volumes_;
+void NodeTable::SetVolume(const std::string& name, std::optional<Volume> volume) {
+  if (SetOrErase(volumes_.volumes, name, std::move(volume)))
+    volumes_edited_ = changes_.volumes = true;
+}
+
+void NodeTable::SetClaim(const std::string& key, std::optional<Claim> claim) {
+  if (!SetOrErase(volumes_.claims, key, std::move(claim))) return;
+  changes_.volumes = true;
+  edited_claims_.insert(key);
 }
 
 void NodeTable::Refresh(Clock::time_point stale_before) {
   const bool volumes_edited = std::exchange(volumes_edited_, false);
+  const std::set<std::string> claims = std::exchange(edited_claims_, {});
+  const auto is_affected = [&](const std::string& claim) {
+    return volumes_edited || claims.contains(claim);
+  };
   for (const auto& [name, node] : nodes_) {
     // A report that goes stale can make room too, because its outside load is then ignored.
     bool changed = node->ExpireReportBefore(stale_before);
-    if (volumes_edited) changed |= node->NoteVolumesChanged();
+    if (volumes_edited || !claims.empty()) changed |= node->NoteVolumesChanged(is_affected);
     if (changed) changes_.nodes.insert(node->name());
   }
 }

@@ -32,8 +32,10 @@ class NodeTable {
   // Changes one node, or each node. `change` returns whether it may have made room.
   void Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change);
   void EditAll(absl::FunctionRef<bool(CachedNode&)> change);
-  // The nodes take the change into account at the next Refresh().
-  Volumes& EditVolumes();
+  // Each stores an object, or removes it if given none. The nodes take the change into account at
+  // the next Refresh().
+  void SetVolume(const std::string& name, std::optional<Volume> volume);
+  void SetClaim(const std::string& key, std::optional<Claim> claim);
 
   // Marks the reports that were written before `stale_before` as stale, and drops the ledgers that
   // depend on volumes which have changed.
@@ -49,7 +51,9 @@ class NodeTable {
  private:
   const Policy policy_;
   Volumes volumes_;
-  bool volumes_edited_ = false;  // Since the last Refresh().
+  // What has changed since the last Refresh().
+  bool volumes_edited_ = false;
+  std::set<std::string> edited_claims_;
   const CachedNode unknown_{"", kNoId, policy_, volumes_};
   // Each key points into its node's own name.
   absl::flat_hash_map<std::string_view, std::unique_ptr<CachedNode>> nodes_;

@@ -118,6 +118,19 @@ kube::WatchHandlers Watches::PodHandlers() {
           .end_list = [this] { cache_.EndPodList(); }};
 }
 
+std::unique_ptr<kube::ListWatch> AdoptWaitingPods(kube::Api& api, Cache& cache,
+                                                  kube::WatchOptions options) {
+  options.path = "/api/v1/pods";
+  options.field_selector = "spec.nodeName=,status.phase=Pending";
+  const auto put = [&cache](Json object) {
+    if (IsUnschedulable(object)) cache.AdoptWaitingPod(kube::DecodePod(object));
+  };
+  return std::make_unique<kube::ListWatch>(
+      api, std::move(options),
+      kube::WatchHandlers{
+          .put = put, .remove = [](Json) {}, .end_list = [&cache] { cache.ReconsiderAllNodes(); }});
+}
+
 kube::WatchHandlers Watches::VolumeHandlers() {
   return ByKey(
       [this](const std::string& name, Json object) {

@@ -37,4 +37,10 @@ class Watches {
   kube::ListWatch claims_;
 };
 
+// Lists the unbound pods, and makes the unschedulable ones wait in the cache. A replica that has
+// just become the leader needs that, since another replica refused them. Destroy the result once it
+// has listed().
+std::unique_ptr<kube::ListWatch> AdoptWaitingPods(kube::Api& api, Cache& cache,
+                                                  kube::WatchOptions options);
+
 }  // namespace berth::extender

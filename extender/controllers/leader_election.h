@@ -22,8 +22,8 @@ namespace berth::extender {
 struct LeaseOptions {
   std::string ns;
   std::string name;
-  // Differs between replicas. If it stays the same when a replica restarts, that replica goes on
-  // leading without waiting for its own Lease to expire.
+  // Differs between replicas. If it stays the same when a replica crashes and restarts, that
+  // replica goes on leading without waiting for its own Lease to expire.
   std::string identity;
   // How often the leader renews the Lease, and the other replicas read it.
   std::chrono::milliseconds period = std::chrono::seconds(2);

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "core/text.h"
-#include "core/units/floors.h"
 #include "core/units/quantity.h"
 #include "kube/config/settings.h"
 #include "support/files.h"
@@ -55,25 +54,12 @@ ResourceType ReadType(const Setting& setting, const Types& earlier) {
   return type;
 }
 
-// Refuses an amount that is so small that its suffix must have been forgotten. Zero is allowed,
-// since it is how a resource is switched off.
-void CheckFloor(const Setting& setting, Amount amount, const ResourceType& type) {
-  constexpr Amount kLeastMemory = 1 << 20;
-  const Amount floor = type.resource == kMemory ? kLeastMemory : FloorOf(type.resource);
-  if (amount == 0 || amount >= floor) return;
-  const std::optional<std::string> meant = WithLikelySuffix(amount, type.resource);
-  setting.Fail(fmt::format("{} is only {}; write at least {}{}", Quoted(setting.Text()),
-                           FormatAmount(amount, type.unit), FormatQuantity(floor, type.resource),
-                           meant ? " (did you mean " + *meant + "?)" : ""));
-}
-
 ResourceSettings ReadResource(const Setting& setting, const ResourceType& type) {
   setting.WithKeys({"capacity", "overcommit", "burst", "perSlot"});
   const Resource resource = type.resource;
   ResourceSettings settings;
   if (setting["capacity"].present()) {
     setting["capacity"].Read(settings.capacity.emplace(), type.unit, Rounding::kDown);
-    CheckFloor(setting["capacity"], *settings.capacity, type);
   } else if (!resource.IsNative() && !resource.IsBuiltIn()) {
     setting["capacity"].Fail("is missing; Berth cannot detect a declared type, so state it");
   }
@@ -87,17 +73,16 @@ ResourceSettings ReadResource(const Setting& setting, const ResourceType& type) 
   }
   if (setting["burst"].present() && resource.IsNative()) {
     setting["burst"].Fail(
-        "CPU and memory already have a ceiling, the pod's limits; set those and "
+        "CPU and memory are already capped by the pod's limits; set those and "
         "remove burst");
   }
   for (const char* key : {"burst", "perSlot"}) {
     if (setting[key].present() && !resource.IsDiskRate()) {
-      setting[key].Fail("Berth enforces a ceiling only on disk-bandwidth and disk-iops; remove it");
+      setting[key].Fail("Berth limits only disk-bandwidth and disk-iops; remove it");
     }
   }
   setting["burst"].Read(settings.burst, Factor{}, kHundredfold);
   setting["perSlot"].Read(settings.per_slot, type.unit, Rounding::kUp);
-  CheckFloor(setting["perSlot"], settings.per_slot, type);
   return settings;
 }
 
@@ -175,7 +160,6 @@ std::vector<StatedNumaNode> ReadNumaNodes(const Setting& list) {
       return nodes;
     }
     setting["memory"].Read(numa.memory, Unit::kBytes, Rounding::kDown);
-    CheckFloor(setting["memory"], numa.memory, {kMemory, Unit::kBytes});
     for (const Setting& distance : setting["distances"].Items()) {
       distance.Read(numa.distances.emplace_back(), 1, 255);
     }

@@ -183,6 +183,14 @@ TEST_F(AllocationTest, AFolderThatAnEarlierProcessDidNotMakeIsMadeBeforeTheStart
   EXPECT_TRUE(host_.Has(pod.scratch));
 }
 
+TEST_F(AllocationTest, AContainerRestartsWhenItsDiskIsKnownByAnotherPath) {
+  Start({"a"});
+  host_.Write("mnt/disks/a/other/berth-scratch", "a file in the way");
+  config_.profiles[0].disks = {{.path = "/mnt/disks/a/other", .folder = true}};
+  Restart(StateFileIs::kKept);
+  EXPECT_EQ(Message(PreStart(Scope::kDisk)), "");
+}
+
 TEST_F(AllocationTest, ASlotOnAnUnknownDiskGetsAMountThatCannotStart) {
   Put({"a", R"("berth.dev/disk": 1)"});
   kubelet_.pods.push_back({"default", "a", {{"app"}}});

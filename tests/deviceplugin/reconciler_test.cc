@@ -113,6 +113,18 @@ TEST_F(ReconcilerTest, ACapacityNeverFallsBelowWhatBoundPodsHoldAndTheyCannotRai
   EXPECT_EQ(WantedCapacities(state_->Get(), {})[kDiskIops], 150);
 }
 
+TEST_F(ReconcilerTest, AnAmountInTheProfileThatHasLostItsUnitIsReportedWithTheLikelyFix) {
+  config_.profiles[0].resources[kDiskBandwidth].capacity = 200;
+  config_.profiles[0].disks[0].resources[kDiskIops].per_slot = 1;
+  config_.profiles[0].disks[0].resources[kDiskSpace].capacity = 0;
+  EXPECT_EQ(Turn().conditions.at(0),
+            (Condition{
+                "Configuration", "AmountTooSmall",
+                "the capacity of berth.dev/disk-bandwidth is only 200; write at least 64k (did you "
+                "mean 200M?); perSlot of berth.dev/disk-iops is only 1; write at least 10 (did you "
+                "mean 1k?)"}));
+}
+
 TEST_F(ReconcilerTest, AStoppingPluginOffersNoSlotsAndKeepsItsDevices) {
   const ByPoolKind<SlotIds> devices = advertised_;
   EXPECT_FALSE(Turn().plugin_stopping);

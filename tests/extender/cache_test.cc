@@ -217,12 +217,10 @@ TEST(Cache, APodThatNamesANodeBeforeItExistsDoesNotHideItsJoining) {
 TEST(Cache, KeepsLittleOfAPodsHugeAnnotations) {
   CacheScene scene;
   kube::Pod pod = CacheScene::Decoded(On("n", NumaPod("p", 1, R"(,"berth.dev/disk":"1")")));
-  pod.demand.disk_class = std::string(100'000, 'x');
   pod.proposal = Placement{{0}, {std::string(100'000, 'x')}};
   scene.cache.PutPod(pod);
   scene.cache.VisitNode("n", [](const CachedNode& node) {
     ASSERT_EQ(node.pods().size(), 1);
-    EXPECT_LE(node.pods()[0].demand->disk_class.size(), 1024);
     EXPECT_EQ(node.pods()[0].proposal, nullptr);
   });
 }
@@ -243,6 +241,27 @@ TEST(Cache, ABoundPodsChargeMovesToItsVolumesDiskWhenTheClaimIsSeenLate) {
   scene.cache.PutClaim("ns/bound", {.key = "ns/bound", .volume = "volume"});
   scene.Wait(1s);
   EXPECT_FALSE(scene.HasRoomFor(user_of("new")));
+}
+
+TEST(Cache, AClaimThatNoPodOnANodeUsesLeavesThatNodeAlone) {
+  CacheScene scene;
+  kube::Pod bound = CacheScene::Decoded(On("n", NumaPod("bound", 1)));
+  bound.demand.claims = {"ns/data"};
+  scene.cache.PutPod(bound);
+  scene.cache.PutClaim("ns/data", {.key = "ns/data"});
+  scene.Wait(1s);
+  scene.cache.WakePods();
+  // An adopted pod is woken by any change to a node that it fits, and by nothing else.
+  scene.cache.AdoptWaitingPod(scene.pod);
+  ASSERT_TRUE(scene.HasRoomFor(scene.pod));
+
+  scene.cache.PutClaim("ns/other", {.key = "ns/other"});
+  scene.cache.PutClaim("ns/data", {.key = "ns/data"});
+  scene.Wait(1s);
+  EXPECT_EQ(scene.cache.WakePods(), Names{});
+  scene.cache.PutClaim("ns/data", {.key = "ns/data", .volume = "volume"});
+  scene.Wait(1s);
+  EXPECT_EQ(scene.cache.WakePods(), Names{"n"});
 }
 
 TEST(Cache, APodIsWarnedOnceThroughAllItsStates) {

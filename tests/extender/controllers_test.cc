@@ -62,6 +62,50 @@ TEST_F(ControllerTest, WakesAPodThatAnEarlierProcessRefused) {
   EXPECT_TRUE(Sees("PATCH /api/v1/nodes/n"));
 }
 
+TEST_F(ControllerTest, ANewLeaderWakesAPodThatAnotherReplicaRefused) {
+  lease_ = LeaseOptions{.ns = "berth", .name = "lease", .identity = "me", .period = 2ms};
+  AddNode("n", {4});
+  Intercept("/leases", kube::ApiReply{503});
+  Start();
+  kube::FakeObject waiting = NumaPod("waiting", 4);
+  waiting.status = R"("conditions":[{"type":"PodScheduled","reason":"Unschedulable"}])";
+  Create(waiting);
+  Intercept("/leases", kube::ApiReply{200, R"({"metadata":{"resourceVersion":"1"}})"});
+  EXPECT_TRUE(Sees("PATCH /api/v1/nodes/n"));
+}
+
+TEST_F(ControllerTest, ALeaderWhoseWatchStaysBrokenGivesUpTheLease) {
+  lease_ = LeaseOptions{.ns = "berth", .name = "lease", .identity = "me", .period = 2ms};
+  timing_.now = clock_.source();
+  const auto broken = std::make_shared<std::atomic<bool>>(false);
+  api_.SetFault([broken](const kube::ApiRequest& request) {
+    std::optional<absl::StatusOr<kube::ApiReply>> reply;
+    if (request.path.find("/leases") != std::string::npos) {
+      reply.emplace(kube::ApiReply{200, R"({"metadata":{"resourceVersion":"1"}})"});
+    } else if (*broken) {
+      reply.emplace(kube::ApiReply{503});
+    }
+    return reply;
+  });
+  const auto comes_to = [&](double leader) {
+    return Eventually([&] {
+      clock_.Advance(10ms);
+      return Metric("berth_leader") == leader;
+    });
+  };
+  Start();
+  ASSERT_TRUE(comes_to(1));
+  *broken = true;
+  api_.Compact();
+  EXPECT_TRUE(comes_to(0));
+  EXPECT_TRUE(Eventually([&] {
+    return testing::Value(api_.Requests("PUT"),
+                          testing::Contains(HasSubstr(R"("holderIdentity":"")")));
+  }));
+  *broken = false;
+  EXPECT_TRUE(comes_to(1));
+}
+
 TEST_F(ControllerTest, TheStartupTaintGoesWithTheFirstReport) {
   for (const char* name : {"reports", "silent"}) {
     api_.Put(kube::kNodesPath,

@@ -65,7 +65,7 @@ TEST(Config, AnErrorNamesTheKeyAndTheMend) {
       {"profiles: [{mode: watch}]",
        "profiles[0].mode: \"watch\" is not one of enforce, schedule, observe"},
       {"profiles: [{resources: {cpu: {burst: 2}}}]",
-       "profiles[0].resources.cpu.burst: CPU and memory already have a ceiling"},
+       "profiles[0].resources.cpu.burst: CPU and memory are already capped"},
       {"profiles: [{resources: {cpu: {overcommit: 150}}}]",
        "profiles[0].resources.cpu.overcommit: \"150\" is out of range"},
       {"profiles: [{resources: {a.io/x: {capacity: 1}}}]",
@@ -89,16 +89,6 @@ TEST(Config, AnErrorNamesTheKeyAndTheMend) {
       {"profiles: [{numaNodes: [{id: 0, cpus: 0-3, memory: 1Gi}, {id: 1, cpus: 3-7, memory: "
        "1Gi}]}]",
        "profiles[0].numaNodes[1].cpus: CPU 3 is in two NUMA nodes"},
-      {"profiles: [{resources: {berth.dev/disk-bandwidth: {capacity: 200}}}]",
-       "profiles[0].resources.berth.dev/disk-bandwidth.capacity: \"200\" is only 200 B/s; write at "
-       "least 64k (did you mean 200M?)"},
-      {"profiles: [{resources: {berth.dev/disk-iops: {perSlot: 1}}}]",
-       "profiles[0].resources.berth.dev/disk-iops.perSlot: \"1\" is only 1; write at least 10"},
-      {"profiles: [{disks: [{path: /a, resources: {berth.dev/disk-space: {capacity: 500}}}]}]",
-       "profiles[0].disks[0].resources.berth.dev/disk-space.capacity: \"500\" is only 500 B"},
-      {"profiles: [{numaNodes: [{id: 0, cpus: 0-3, memory: 64}]}]",
-       "profiles[0].numaNodes[0].memory: \"64\" is only 64 B; write at least 1Mi (did you mean "
-       "64Gi?)"},
       {"resourceTypes: [{name: network}]", "resourceTypes[0].name: \"network\" cannot name a type"},
       {"resourceTypes: [{name: a.io/x}, {name: a.io/x}]",
        "resourceTypes[1].name: is declared twice"},

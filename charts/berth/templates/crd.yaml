@@ -21,7 +21,7 @@ additionalProperties:
       {{- include "berth.crd.quantity" . | nindent 6 }}
     {{- end }}
     overcommit: {type: number, description: Scales what is scheduled. 1 if absent.}
-    burst: {type: number, description: Scales a request to its enforced ceiling. 1 if absent.}
+    burst: {type: number, description: Scales a request to its disk limit. 1 if absent.}
     unit: {type: string, description: What the amounts of a declared type mean on this node.}
     assumed: {type: boolean, description: The physical amount is a default for this kind of disk.}
 {{- end -}}

@@ -14,7 +14,7 @@
         {{- fail (printf "profiles[%d]: %s is not a known resource. Declare it under resourceTypes, or use one of %s, hugepages-2Mi, hugepages-1Gi" $i $name (join ", " $known)) -}}
       {{- end -}}
       {{- if and (or $settings.burst $settings.perSlot) (not (has $name $limited)) -}}
-        {{- fail (printf "profiles[%d]: %s takes no burst or perSlot, which are for %s. The ceiling of CPU and memory is the pod's own limits" $i $name (join " and " $limited)) -}}
+        {{- fail (printf "profiles[%d]: %s takes no burst or perSlot, which are for %s. CPU and memory are capped by the pod's own limits" $i $name (join " and " $limited)) -}}
       {{- end -}}
     {{- end -}}
   {{- end -}}
