@@ -11,7 +11,6 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kFirstSweep(500);
 constexpr milliseconds kSweepEvery(5000);
-constexpr milliseconds kPublishTimeout(5000);
 
 std::string StatePath(const HostPaths& host, std::string_view name) {
   return host.At(fmt::format("{}/{}", kStateFolder, name));
@@ -39,6 +38,18 @@ absl::Status CheckAllAdmitted(const PodSource& source) {
   }
   if (waiting.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError("the kubelet has not admitted " + Join(waiting, ", "));
+}
+
+absl::Status AwaitAdmissions(const PodSource& source, Clock::time_point deadline) {
+  while (true) {
+    absl::Status status = CheckAllAdmitted(source);
+    // When Berth is uninstalled, the plugin loses its right to list pods.
+    if (status.ok() || absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
+        Clock::now() >= deadline) {
+      return status;
+    }
+    std::this_thread::sleep_for(milliseconds(250));
+  }
 }
 
 }  // namespace
@@ -97,20 +108,12 @@ absl::Status Plugin::Drain() {
   state_.MarkStopping();
   const std::shared_ptr<const MachineSurvey> survey = state_.survey();
   if (!survey || survey->report.mode == Mode::kObserve) return absl::OkStatus();
-  if (!publish_loop_.AwaitStoppingPublished(kPublishTimeout)) {
-    return absl::UnavailableError("the report could not be written, so pods may still be bound");
-  }
-  std::this_thread::sleep_for(options_.binds_in_flight);
-  const Clock::time_point deadline = Clock::now() + options_.admission_timeout;
-  while (true) {
-    absl::Status status = CheckAllAdmitted(source_);
-    // When Berth is uninstalled, the plugin loses its right to list pods.
-    if (status.ok() || absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
-        Clock::now() >= deadline) {
-      return status;
-    }
-    std::this_thread::sleep_for(milliseconds(250));
-  }
+  // Even if the extender cannot be told, the pods that are bound already are worth waiting for.
+  const bool announced = publish_loop_.AwaitStoppingPublished(options_.publish_timeout);
+  if (announced) std::this_thread::sleep_for(options_.binds_in_flight);
+  BERTH_RETURN_IF_ERROR(AwaitAdmissions(source_, Clock::now() + options_.admission_timeout));
+  if (announced) return absl::OkStatus();
+  return absl::UnavailableError("the report could not be written, so pods may still be bound");
 }
 
 }  // namespace berth::plugin

@@ -23,9 +23,11 @@ class Plugin {
     std::string pod_uid;        // Of the plugin's own pod. May be empty. See CpuWeight.
     // How long one turn of the reconcile loop may take before Alive() fails.
     std::chrono::milliseconds stall_limit = std::chrono::minutes(1);
+    // The longest that Drain() waits for its report to be written.
+    std::chrono::milliseconds publish_timeout = std::chrono::seconds(5);
     // How long after the extender's check its Binding can still reach the API server.
     std::chrono::milliseconds binds_in_flight = std::chrono::milliseconds(2500);
-    // The longest that Drain() waits for bound pods. It must fit in the pod's grace period.
+    // The longest that Drain() waits for bound pods. All three must fit in the pod's grace period.
     std::chrono::milliseconds admission_timeout = std::chrono::seconds(15);
   };
   Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& kubelet,

@@ -43,21 +43,42 @@ bool IsShared(const Mount& mount) {
 // One pass over the mounts and block devices.
 class Scanner {
  public:
-  Scanner(const HostPaths& host, std::vector<Mount> mounts, HostDisks& found)
-      : host_(host), mounts_(std::move(mounts)), devices_(host), found_(found) {}
+  // `answers` says whether the file system at a mount point answers in time.
+  Scanner(const HostPaths& host, std::vector<Mount> mounts, HostDisks& found,
+          std::function<bool(const std::string&)> answers)
+      : host_(host),
+        mounts_(std::move(mounts)),
+        devices_(host),
+        found_(found),
+        answers_(std::move(answers)) {}
+
+  // Whether touching the path would hang. Each mount is asked once.
+  bool Hangs(const std::string& path) {
+    const Mount* mount = MountOf(path);
+    if (mount == nullptr) return false;
+    const auto [known, added] = hanging_.try_emplace(mount->point);
+    if (added) known->second = !answers_(mount->point);
+    return known->second;
+  }
 
   void AddConfigured(DiskSettings settings) {
     const std::vector<std::string> paths = Expand(settings.path);
     if (paths.empty()) Complain("NoMatch", settings.path + " matches no folder");
     for (const std::string& path : paths) {
-      settings.path = path;
-      const Mount* mount = MountOf(Resolved(path));
       if (!IsUtf8(path)) {
         // The kubelet cannot decode a reply that holds such a path, and fails the pod.
         Complain("NotUtf8", Quoted(path) +
                                 " is not used, because Kubernetes takes only paths in UTF-8; "
                                 "mount the disk under another name");
-      } else if (!settings.folder && !IsMountPoint(Resolved(path))) {
+        continue;
+      }
+      if (Hangs(path)) {
+        Complain("NotAnswering", "the file system under " + path + " does not answer");
+        continue;
+      }
+      settings.path = path;
+      const Mount* mount = MountOf(Resolved(path));
+      if (!settings.folder && !IsMountPoint(Resolved(path))) {
         found_.unmounted.insert(path);
         Complain("NotMounted", path +
                                    " is not a mount point; mount its disk, or set `folder: true` "
@@ -90,6 +111,7 @@ class Scanner {
   }
 
   void AddVolume(const std::string& name, const std::string& path) {
+    if (Hangs(path)) return;
     const Mount* mount = Exists(host_.At(path)) ? MountOf(Resolved(path)) : nullptr;
     if (mount == nullptr || found_.unmounted.contains(path) ||
         !std::filesystem::is_directory(host_.At(path), ignored_)) {
@@ -126,17 +148,19 @@ class Scanner {
     found_.conditions.push_back({"Disks", reason, message});
   }
 
-  std::vector<std::string> Expand(const std::string& pattern) const {
+  std::vector<std::string> Expand(const std::string& pattern) {
     if (pattern.find_first_of("*?[") == std::string::npos) return {pattern};
     std::string root;
     for (const char c : host_.root) root.append(c == '/' ? "" : "\\").push_back(c);
     glob_t matches{};
-    glob((root + pattern + "/").c_str(), 0, nullptr, &matches);
+    // Asking glob() for folders only would make it touch each match, and one of them may hang.
+    glob((root + pattern).c_str(), 0, nullptr, &matches);
     std::vector<std::string> paths;
     for (std::size_t at = 0; at < matches.gl_pathc; ++at) {
       std::string path = matches.gl_pathv[at] + host_.root.size();
-      path.pop_back();
-      if (!path.ends_with("/lost+found")) paths.push_back(std::move(path));
+      if (path.ends_with("/lost+found")) continue;
+      if (Hangs(path) || std::filesystem::is_directory(host_.At(path), ignored_))
+        paths.push_back(std::move(path));
     }
     globfree(&matches);
     return paths;
@@ -225,6 +249,8 @@ class Scanner {
   const std::vector<Mount> mounts_;
   const BlockDevices devices_;
   HostDisks& found_;
+  const std::function<bool(const std::string&)> answers_;
+  std::map<std::string, bool> hanging_;  // By mount point.
   std::map<std::string, std::size_t> by_key_;
   std::error_code ignored_;
 };
@@ -259,22 +285,23 @@ std::map<std::string, std::string> HostDisks::Paths() const {
   return paths;
 }
 
-void DiskFinder::UpdateSpace(HostDisk& disk) {
+std::optional<absl::StatusOr<Space>> DiskFinder::AskSpace(const std::string& path) {
+  if (unanswered_.contains(path)) return std::nullopt;
   const auto now = std::chrono::steady_clock::now();
-  if (const auto earlier = unanswered_.find(disk.id); earlier != unanswered_.end()) {
-    disk.hangs = now - earlier->second.started >= reader_.hangs_after;
-    return;
-  }
-  auto result =
-      Detach([read = reader_.read, path = host_.At(disk.settings.path)] { return read(path); });
-  if (!IsReady(result, reader_.wait)) {
-    unanswered_[disk.id] = {std::move(result), now};
-    return;
-  }
-  const absl::StatusOr<Space> space = result.get();
-  if (space.ok()) disk.space = *space;
-  disk.missing = Message(space.status());
-  disk.hangs = false;
+  auto result = Detach([read = reader_.read, path = host_.At(path)] { return read(path); });
+  if (IsReady(result, reader_.wait)) return result.get();
+  unanswered_[path] = {std::move(result), now};
+  return std::nullopt;
+}
+
+void DiskFinder::UpdateSpace(HostDisk& disk) {
+  const std::string& path = disk.settings.path;
+  const std::optional<absl::StatusOr<Space>> space = AskSpace(path);
+  disk.hangs = !space && std::chrono::steady_clock::now() - unanswered_.at(path).started >=
+                             reader_.hangs_after;
+  if (!space) return;
+  if (space->ok()) disk.space = **space;
+  disk.missing = Message(space->status());
 }
 
 const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
@@ -284,10 +311,12 @@ const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
   const bool let_go = std::any_of(
       found_.disks.begin(), found_.disks.end(),
       [&](const HostDisk& disk) { return !disk.missing.empty() && !held.contains(disk.id); });
-  std::erase_if(unanswered_, [](const auto& entry) { return IsReady(entry.second.result); });
-  // A scan touches every disk, so a routine one waits until they all answer.
-  if ((rescan && unanswered_.empty()) || let_go || mounts_text != mounts_text_ ||
-      settings != settings_ || volumes != volumes_) {
+  // The last scan may have passed over a disk that has answered since.
+  const bool recovered = std::erase_if(unanswered_, [](const auto& entry) {
+                           return IsReady(entry.second.result);
+                         }) > 0;
+  if (rescan || recovered || let_go || mounts_text != mounts_text_ || settings != settings_ ||
+      volumes != volumes_) {
     settings_ = settings;
     volumes_ = volumes;
     Scan(mounts_text, held);
@@ -313,7 +342,8 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
     return;
   }
   HostDisks before = std::exchange(found_, {});
-  Scanner scanner(host_, *std::move(mounts), found_);
+  Scanner scanner(host_, *std::move(mounts), found_,
+                  [this](const std::string& point) { return AskSpace(point).has_value(); });
   for (const DiskSettings& settings : settings_) scanner.AddConfigured(settings);
   scanner.CheckForSharedDrives();
   scanner.AddStateFolderIfUsed();
@@ -329,6 +359,8 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
     if (orphan != found_.disks.end()) {
       old.pulled = true;
       *orphan = std::move(old);
+    } else if (found_.Find(old.id) == nullptr && scanner.Hangs(old.settings.path)) {
+      found_.disks.push_back(std::move(old));
     } else if (found_.Find(old.id) == nullptr && (unmounted || held.contains(old.id))) {
       old.missing = unmounted ? kNotMounted : "gone: no longer at a configured path";
       old.detached = !scanner.StillLeadsTo(old);
@@ -336,11 +368,11 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
       found_.disks.push_back(std::move(old));
     }
   }
-  // Pods stay charged and limited on a disk that is missing, by way of their volumes too.
+  // Pods stay charged and limited on a disk that is missing or hangs, by way of their volumes too.
   for (const auto& [name, id] : before.volumes) {
     const HostDisk* disk = found_.Find(id);
-    if (disk == nullptr || (disk->missing.empty() && !disk->pulled) || !volumes_.contains(name))
-      continue;
+    if (disk == nullptr || !volumes_.contains(name)) continue;
+    if (disk->missing.empty() && !disk->pulled && !scanner.Hangs(volumes_.at(name))) continue;
     // A bare mount point is on the boot disk. Any other disk there is a replacement.
     std::string& now = found_.volumes.try_emplace(name, id).first->second;
     if (const HostDisk* there = found_.Find(now); there == nullptr || there->is_default) now = id;

@@ -85,12 +85,14 @@ class DiskFinder {
     std::chrono::steady_clock::time_point started;
   };
   void Scan(const absl::StatusOr<std::string>& mounts_text, const std::set<std::string>& held);
+  // Returns nothing if the file system does not answer in time, or still owes an earlier answer.
+  std::optional<absl::StatusOr<Space>> AskSpace(const std::string& path);
   void UpdateSpace(HostDisk& disk);
 
   HostPaths host_;
   SpaceReader reader_;
   HostDisks found_;
-  std::map<std::string, Reading> unanswered_;  // By disk id.
+  std::map<std::string, Reading> unanswered_;  // By path.
   // What the last scan was made from.
   absl::StatusOr<std::string> mounts_text_;
   std::vector<DiskSettings> settings_;

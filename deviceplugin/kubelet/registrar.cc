@@ -33,6 +33,14 @@ const char* SocketName(Scope kind) {
   return kind == Scope::kNuma ? "berth-numa.sock" : "berth-disk.sock";
 }
 
+// std::filesystem::equivalent() does not work on sockets.
+bool IsSameFile(const std::string& a, const std::string& b) {
+  struct stat first {};
+  struct stat second {};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 }  // namespace
 
 Registrar::Registrar(std::string folder, DeviceHandler& handler, const Histogram& calls,
@@ -167,12 +175,9 @@ bool Registrar::IsDue(Scope kind, KubeletStart kubelet) const {
 absl::Status Registrar::LinkSocket(Scope kind) {
   const std::string listening = fmt::format("{}{}/{}", folder_, kListeningFolder, SocketName(kind));
   const std::string visible = fmt::format("{}/{}", folder_, SocketName(kind));
-  std::error_code absent;
-  if (std::filesystem::equivalent(listening, visible, absent) && servers_[kind]->listening()) {
-    return absl::OkStatus();
-  }
+  if (servers_[kind]->listening() && IsSameFile(listening, visible)) return absl::OkStatus();
   // Someone may have emptied the whole folder, as `kubeadm reset` does.
-  if (!servers_[kind]->listening() || !std::filesystem::exists(listening, absent)) {
+  if (!servers_[kind]->listening() || access(listening.c_str(), F_OK) != 0) {
     mkdir((folder_ + kListeningFolder).c_str(), 0700);
     BERTH_RETURN_IF_ERROR(servers_[kind]->Listen(listening));
   }

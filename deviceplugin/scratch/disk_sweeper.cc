@@ -85,6 +85,7 @@ absl::Status DiskSweeper::Measure(const std::string& path, const ScratchArea& ar
     TreeSize& sum = usage.by_owner[folder.owner.empty() ? folder.name : folder.owner];
     sum.bytes += size.bytes;
     sum.inodes += size.inodes;
+    sum.too_deep |= size.too_deep;
   }
   BERTH_ASSIGN_OR_RETURN(usage.space, ReadSpace(path));
   const Space& space = usage.space;

@@ -75,32 +75,58 @@ struct Stock {
 // need go, or if evictions cannot do it. The pods in `evicted` are on their way out already.
 const FolderUse* ChooseVictim(const std::vector<FolderUse>& folders, const Stock& stock,
                               const std::map<std::string, Overrun>& evicted) {
-  const auto excess = [&](const FolderUse& folder) {
-    return folder.used.*stock.measure - folder.share.*stock.measure;
+  // A folder that cannot be measured whole is taken to hold all that no other folder explains.
+  Amount unexplained = stock.total - stock.free;
+  for (const FolderUse& folder : folders)
+    unexplained = Excess(unexplained, folder.used.*stock.measure);
+  const auto held = [&](const FolderUse* folder) {
+    return folder->used.*stock.measure + (folder->used.too_deep ? unexplained : 0);
   };
+  const auto excess = [&](const FolderUse* folder) {
+    return held(folder) - folder->share.*stock.measure;
+  };
+
   Amount free_soon = stock.free;
-  Amount reclaimable = 0;
-  const FolderUse* victim = nullptr;
+  std::vector<const FolderUse*> candidates;
   for (const FolderUse& folder : folders) {
     if (folder.assignment == nullptr) continue;
     if (!folder.CanBeEvicted() || evicted.contains(folder.assignment->pod->uid)) {
-      free_soon += folder.used.*stock.measure;
-    } else if (excess(folder) > 0) {
-      reclaimable += folder.used.*stock.measure;
-      if (victim == nullptr || excess(folder) > excess(*victim)) victim = &folder;
+      free_soon += held(&folder);
+    } else if (excess(&folder) > 0) {
+      candidates.push_back(&folder);
     }
   }
-  const bool helps = free_soon + reclaimable >= stock.floor + kEvictionMargin.Times(stock.total);
-  return free_soon <= stock.floor && helps ? victim : nullptr;
+  if (free_soon > stock.floor) return nullptr;
+
+  // Take the candidates that are furthest over their shares, until they hold enough.
+  std::ranges::stable_sort(candidates, std::greater<>(), excess);
+  Amount surplus = free_soon - stock.floor - kEvictionMargin.Times(stock.total);
+  std::size_t taken = 0;
+  while (surplus < 0 && taken < candidates.size()) surplus += held(candidates[taken++]);
+  if (surplus < 0) return nullptr;
+  // Then spare each of them that the others can do without. The first that remains goes now.
+  const FolderUse* victim = nullptr;
+  while (taken-- > 0) {
+    if (held(candidates[taken]) <= surplus) {
+      surplus -= held(candidates[taken]);
+    } else {
+      victim = candidates[taken];
+    }
+  }
+  return victim;
 }
 
 void AddVictims(const HostDisk& disk, const ScratchUsage& usage,
                 const std::vector<FolderUse>& folders, std::map<std::string, Overrun>& evicted) {
   const Space& space = usage.space;
-  for (const Stock& stock :
-       {Stock{&TreeSize::bytes, space.size, space.free - usage.reserve_used, disk.Floor()},
-        Stock{&TreeSize::inodes, space.inodes, space.free_inodes, space.InodeFloor()}}) {
-    const FolderUse* victim = stock.total > 0 ? ChooseVictim(folders, stock, evicted) : nullptr;
+  std::vector<Stock> stocks = {
+      {&TreeSize::bytes, space.size, space.free - usage.reserve_used, disk.Floor()}};
+  // XFS makes inodes from free space, so a disk that is out of space seems to be out of them too.
+  if (space.inodes > 0 && space.free > disk.Floor()) {
+    stocks.push_back({&TreeSize::inodes, space.inodes, space.free_inodes, space.InodeFloor()});
+  }
+  for (const Stock& stock : stocks) {
+    const FolderUse* victim = ChooseVictim(folders, stock, evicted);
     if (victim == nullptr) continue;
     const std::string& uid = victim->assignment->pod->uid;
     evicted[uid] = {.uid = uid,

@@ -67,6 +67,7 @@ struct Measurer {
   // cannot link to a file outside its folder, since that is a mount of its own.
   double bytes = 0;
   double inodes = 0;
+  bool too_deep = false;
 
   void Walk(int parent, const char* name, int depth) {
     Folder folder(parent, name);
@@ -85,6 +86,7 @@ struct Measurer {
       const double links = is_folder ? 1 : std::max(info.stx_nlink, 1U);
       bytes += static_cast<double>(AllocatedBytes(folder.fd(), entry, info)) / links;
       inodes += 1 / links;
+      too_deep |= is_folder && depth == kDeepestScratch;
       if (is_folder && depth < kDeepestScratch) Walk(folder.fd(), entry, depth + 1);
     }
   }
@@ -132,7 +134,8 @@ TreeSize MeasureTree(const std::string& folder, const std::stop_token& stop) {
   Measurer measurer{stop};
   measurer.Walk(AT_FDCWD, folder.c_str(), 1);
   // Reflinked copies count in full, so the sum can be far larger than any disk.
-  return {std::llround(std::min(measurer.bytes, 1e16)), std::llround(measurer.inodes)};
+  return {std::llround(std::min(measurer.bytes, 1e16)), std::llround(measurer.inodes),
+          measurer.too_deep};
 }
 
 absl::Status RemoveTree(const std::string& parent, const std::string& name,

@@ -18,6 +18,7 @@ inline constexpr int kDeepestScratch = 128;
 struct TreeSize {
   Amount bytes = 0;
   Amount inodes = 0;
+  bool too_deep = false;  // It holds more, in folders that are nested too deep to be measured.
 };
 
 // Counts allocated blocks, so a sparse file counts for less than its length, and space that

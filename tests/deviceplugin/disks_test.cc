@@ -53,19 +53,34 @@ TEST_F(DiskFinderTest, AMountPointThatIsNotUtf8IsNotOffered) {
 TEST_F(DiskFinderTest, ADiskThatDoesNotAnswerTakesNoPodsAndHoldsNothingUp) {
   // Only a path that really is on the listed device gets measured.
   host_.SetMounts({DeviceNumber(host_.path()) + " / /mnt/disks/a"});
-  std::promise<void> thaw;
-  const auto read = [thawed = thaw.get_future().share()](const std::string&) {
-    thawed.wait();
+  const auto hangs = std::make_shared<std::atomic<bool>>(true);
+  const auto read = [hangs](const std::string& path) {
+    if (path.ends_with("/mnt/disks/a")) hangs->wait(true);
     return Space{.size = 1000, .free = 900};
   };
   DiskFinder finder(host_.paths(), {read, std::chrono::milliseconds(20), {}});
-  const auto becomes = [&](const std::string& fault) {
-    return Eventually(
-        [&] { return finder.Find(settings_, {}, {}, true).disks[0].Fault() == fault; });
+  const auto comes_to = [&](const std::string& fault) {
+    return Eventually([&] {
+      found_ = finder.Find(settings_, {{"pv", "/mnt/disks/a"}}, {}, true);
+      const auto volume = found_.volumes.find("pv");
+      return (volume == found_.volumes.end() ? "unknown" : found_.Find(volume->second)->Fault()) ==
+             fault;
+    });
   };
-  EXPECT_TRUE(becomes("not answering"));
-  thaw.set_value();
-  EXPECT_TRUE(becomes(""));
+  const auto set_hangs = [&](bool value) {
+    *hangs = value;
+    hangs->notify_all();
+  };
+
+  EXPECT_TRUE(comes_to("unknown"));
+  EXPECT_EQ(found_.conditions.at(0).reason, "NotAnswering");
+  EXPECT_NE(found_.Find(kBoot), nullptr);
+  set_hangs(false);
+  EXPECT_TRUE(comes_to(""));
+  set_hangs(true);
+  EXPECT_TRUE(comes_to("not answering"));
+  set_hangs(false);
+  EXPECT_TRUE(comes_to(""));
 }
 
 TEST(HostDiskFault, FewFreeInodesMakeADiskFull) {

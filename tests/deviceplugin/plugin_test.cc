@@ -117,6 +117,19 @@ TEST_F(RunningPluginTest, RegistersWithEachNewKubeletAndAfterItsFolderIsEmptied)
   EXPECT_TRUE(Eventually([&] { return host_.Read(own_cgroup_ + "/../cpu.weight") == "1"; }));
 }
 
+TEST_F(RunningPluginTest, LeavesItsSocketsAloneOnceItHasRegistered) {
+  StartPlugin();
+  StartKubelet();
+  FolderWatch watch;
+  watch.Add("sockets", options_.plugin_folder);
+  // The registrar looks at its sockets after any change in the folder.
+  host_.Remove("plugins/checkpoint");
+  RunPod({"a"});
+  EXPECT_TRUE(ReportComesTo([](const Report& report) { return report.placements.contains("a"); }));
+  watch.Poll();
+  EXPECT_TRUE(watch.IsQuiet("sockets"));
+}
+
 TEST_F(RunningPluginTest, AdmitsPodsWhileOthersLeaveAndMetricsAreRead) {
   StartPlugin();
   StartKubelet();
@@ -164,6 +177,20 @@ TEST_F(RunningPluginTest, DrainNamesThePodsThatItGivesUpOn) {
   options_.admission_timeout = {};
   StartPlugin();
   StartKubelet();
+  api_.Put(kube::kPodsPath, TestPod{"bound"}.Object("Pending"));
+  EXPECT_EQ(Message(plugin_->Drain()), "the kubelet has not admitted default/bound");
+}
+
+TEST_F(RunningPluginTest, DrainLooksForBoundPodsEvenIfItsReportCannotBeWritten) {
+  options_.publish_timeout = options_.admission_timeout = {};
+  StartPlugin();
+  StartKubelet();
+  ASSERT_TRUE(ReportComesTo([](const Report& report) { return !report.plugin_stopping; }));
+  api_.SetFault(
+      [](const kube::ApiRequest& request) -> std::optional<absl::StatusOr<kube::ApiReply>> {
+        if (request.method == "PUT") return kube::ApiReply{403};
+        return std::nullopt;
+      });
   api_.Put(kube::kPodsPath, TestPod{"bound"}.Object("Pending"));
   EXPECT_EQ(Message(plugin_->Drain()), "the kubelet has not admitted default/bound");
 }

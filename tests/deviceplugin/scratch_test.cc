@@ -59,6 +59,7 @@ TEST(ScratchTree, RemovesFoldersNestedPastAnyPathLimit) {
     ASSERT_EQ(mkdirat(at.get(), "deep", 0700), 0);
     at = Descriptor(openat(at.get(), "deep", O_DIRECTORY));
   }
+  EXPECT_TRUE(MeasureTree(root.path()).too_deep);
   EXPECT_EQ(Message(RemoveTree(root.path(), "deep")), "");
   EXPECT_TRUE(fs::is_empty(root.path()));
 }
@@ -267,6 +268,21 @@ TEST_F(EvictionTest, APodGoesOnlyWhenThatHelps) {
        .free_inodes = 0,
        .large = {4096, 9000},
        .evicted = "large for inodes"},
+      {.name = "InodesGoneOnlyWithTheSpaceAsOnXfs",
+       .free_mb = 0,
+       .free_inodes = 0,
+       .large = {4096, 3000}},
+      {.name = "FurtherOverButTooSmallToMatter",
+       .free_inodes = 0,
+       .sized = {4096, 5001},
+       .small = {4096, 5},
+       .evicted = "sized for inodes"},
+      {.name = "NestedTooDeepToMeasure",
+       .free_inodes = 0,
+       .small = {4096, 128, true},
+       .large = {4096, 700},
+       .evicted = "small for inodes"},
+      {.name = "NestedDeepOnADiskWithRoom", .sized = {4096, 128, true}},
       {.name = "InodesUsedUpByOthers", .free_inodes = 0},
       {.name = "InodesWithinItsShare", .free_inodes = 0, .sized = {4096, 4900}},
       {.name = "InodesOverItsShare",
