@@ -23,8 +23,9 @@ TEST(ScratchTree, NeitherMeasuresNorRemovesWhatALinkPointsTo) {
   root.Write("scratch/own", std::string(64 << 10, 'x'));
   fs::create_directory_symlink(root.path() + "/precious", root.path() + "/scratch/link");
   fs::create_hard_link(root.path() + "/scratch/own", root.path() + "/scratch/again");
-  const auto [bytes, inodes] = MeasureTree(root.path() + "/scratch");
+  const auto [bytes, inodes, too_deep] = MeasureTree(root.path() + "/scratch");
   EXPECT_EQ(inodes, 2);
+  EXPECT_FALSE(too_deep);
   EXPECT_TRUE(bytes >= 64 << 10 && bytes < 128 << 10) << bytes;
   EXPECT_TRUE(RemoveTree(root.path(), "scratch").ok());
   EXPECT_FALSE(Exists(root.path() + "/scratch"));
