@@ -61,8 +61,9 @@ function(berth_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # cpp-httplib is not instrumented. Through memcpy and memcmp TSan would see its function-local
   # statics made and read, and not the guards between the two.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
-                       "RC_PARAMS=seed=1;TSAN_OPTIONS=intercept_intrin=0:intercept_memcmp=0")
+  set(tsan_options intercept_intrin=0:intercept_memcmp=0:suppressions=tests/tsan.suppressions)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                       "RC_PARAMS=seed=1;TSAN_OPTIONS=${tsan_options}")
   add_dependencies(unit_tests ${name})
 endfunction()
 

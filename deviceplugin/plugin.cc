@@ -99,7 +99,7 @@ void Plugin::PassOn(Reconciler::Result turn, const Config& config) {
 
 absl::Status Plugin::Ready() const {
   // In this order: nothing is advertised before the first turn, and then Connected() is OK.
-  const absl::Status published = publish_loop_.Published();
+  absl::Status published = publish_loop_.Published();
   BERTH_RETURN_IF_ERROR(registrar_.Connected());
   return published;
 }

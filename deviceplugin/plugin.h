@@ -38,6 +38,10 @@ class Plugin {
   // OK unless the reconcile loop is stuck.
   absl::Status Alive() const { return reconcile_loop_.Alive(); }
 
+  // What answers the kubelet's calls. Tests call it directly, since ThreadSanitizer cannot check
+  // code that gRPC has called.
+  DeviceHandler& handler() { return allocator_; }
+
   // Call this before destruction. The kubelet fails a pod that asks for slots while the plugin is
   // away. So this tells the extender to bind no more such pods here, and returns once those that
   // are bound have been admitted. An error says why some pod may still be at risk.

@@ -50,8 +50,18 @@ class RunningPluginTest : public testing::Test {
              {.name = "node", .uid = "node-uid", .metadata = R"("labels": {)" + labels + "}"});
   }
 
-  // Does what the kubelet does with a pod that is bound to it, and returns the pod's cgroup.
-  std::string RunPod(const TestPod& pod) {
+  SlotIds AllocateDirectly(Scope kind, const SlotIds& taken) {
+    SlotRequest request{.size = 1};
+    std::ranges::set_difference(kubelet_->Devices(kind), taken,
+                                std::back_inserter(request.available));
+    SlotIds ids = {plugin_->handler().PreferSlots(kind, request).at(0)};
+    plugin_->handler().Allocate(kind, ids);
+    return ids;
+  }
+
+  // Does what the kubelet does with a pod that is bound to it, and returns the pod's cgroup. It
+  // calls the plugin directly, unless `over_grpc` is set.
+  std::string RunPod(const TestPod& pod, bool over_grpc = false) {
     api_.Put(kube::kPodsPath, pod.Object("Pending"));
     std::unique_lock lock(pod_resources_.mutex);
     pod_resources_.pods.push_back({"default", pod.name, {{"app"}}});
@@ -60,13 +70,17 @@ class RunningPluginTest : public testing::Test {
       SlotIds taken;
       for (const ListedPod& listed : pod_resources_.pods) taken.merge(listed.Slots(kind));
       lock.unlock();
-      ids[kind] = kubelet_->Allocate(kind, taken).first;
+      ids[kind] = over_grpc ? kubelet_->Allocate(kind, taken).first : AllocateDirectly(kind, taken);
       lock.lock();
       pod_resources_.pods.back().containers[0].slots = ids;
     }
     lock.unlock();
     std::string cgroup = host_.AddPodCgroup(pod.uid);
-    for (const Scope kind : kPoolKinds) EXPECT_EQ(Message(kubelet_->PreStart(kind, ids[kind])), "");
+    for (const Scope kind : kPoolKinds) {
+      EXPECT_EQ(Message(over_grpc ? kubelet_->PreStart(kind, ids[kind])
+                                  : plugin_->handler().PreStart(kind, ids[kind])),
+                "");
+    }
     api_.Put(kube::kPodsPath, pod.Object("Running"));
     return cgroup;
   }
@@ -110,7 +124,7 @@ TEST_F(RunningPluginTest, RegistersWithEachNewKubeletAndAfterItsFolderIsEmptied)
     if (restart == 3) host_.Remove("plugins/.berth");
     StartKubelet();
     const std::string name = "pod" + std::to_string(restart);
-    RunPod({name});
+    RunPod({name}, /*over_grpc=*/true);
     EXPECT_TRUE(host_.Has("mnt/disks/a/berth-scratch/pod-" + name + "/data"));
   }
   EXPECT_EQ(host_.Read(own_cgroup_ + "/cpu.weight"), "157");

@@ -81,7 +81,8 @@ TEST_F(ControllerTest, ALeaderWhoseWatchStaysBrokenGivesUpTheLease) {
   api_.SetFault([broken](const kube::ApiRequest& request) {
     std::optional<absl::StatusOr<kube::ApiReply>> reply;
     if (request.path.find("/leases") != std::string::npos) {
-      reply.emplace(kube::ApiReply{200, R"({"metadata":{"resourceVersion":"1"}})"});
+      reply.emplace(kube::ApiReply{
+          200, R"({"metadata":{"resourceVersion":"1"},"spec":{"holderIdentity":"me"}})"});
     } else if (*broken) {
       reply.emplace(kube::ApiReply{503});
     }

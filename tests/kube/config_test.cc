@@ -58,6 +58,10 @@ TEST(Config, NothingGivesTheDefaults) {
   }
 }
 
+TEST(Config, AnAmountThatIsVerySmallStillLoads) {
+  EXPECT_TRUE(ParseConfig("profiles: [{resources: {berth.dev/disk-iops: {perSlot: 5}}}]").ok());
+}
+
 TEST(Config, AnErrorNamesTheKeyAndTheMend) {
   const std::pair<const char*, const char*> rows[] = {
       {"profile: []", "profile: unknown key; use one of resourceTypes, profiles"},
