@@ -13,7 +13,7 @@
 attempt() {
   local -
   set +e
-  require_errexit "$1"
+  require_errexit "$@"
   (trap - ERR; set -e; "$@")
   status=$?
 }
@@ -22,7 +22,7 @@ attempt() {
 capture() {
   local -
   set +e
-  require_errexit "$1"
+  require_errexit "$@"
   output=$(trap - ERR; set -e; "$@")
   status=$?
 }
@@ -30,9 +30,10 @@ capture() {
 # with_errors COMMAND... sends the command's standard error to its standard output, for `capture`.
 with_errors() { "$@" 2>&1; }
 
-# require_errexit NAME ends the script if NAME is a function and bash would ignore `set -e` in it.
-# That is so when `attempt`, or a helper that uses it, is itself called under a condition.
+# require_errexit COMMAND... ends the script if the command is a function and bash would ignore
+# `set -e` in it. That is so when `attempt`, or a helper that uses it, is called under a condition.
 require_errexit() {
+  [[ $1 != with_errors ]] || shift
   declare -F -- "$1" >/dev/null || return 0
   (trap - ERR; set -e; false; true)
   # shellcheck disable=SC2181

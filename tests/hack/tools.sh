@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# hack/tools on a machine with no conda, against a download site on loopback.
+# hack/tools against a download site on loopback, and a stand-in for conda.
 
 # stand_in FILE VERSION: a program that only tells its version.
 stand_in() {
@@ -60,4 +60,17 @@ test_a_damaged_or_missing_download_is_not_kept() {
   expect_error 'tar.gz has SHA-256' tools helm
   expect_error 'cannot download .*/kubelet' tools kubelet
   prints "" find "$work/.cache" ! -type d
+}
+
+test_tools_come_from_conda_where_there_is_one() {
+  start_site
+  stand_in "$work/from-conda/bin/kubectl" 1.30.1
+  ln -s "$(type -P cp)" "$(type -P touch)" "$(type -P tail)" "$work/path"
+  # shellcheck disable=SC2016
+  printf '#!/bin/sh\nshift 7\nmkdir -p "$1" && cp -r "$HOME/from-conda/bin" "$1"\n' >"$work/path/micromamba"
+  chmod +x "$work/path/micromamba"
+  matches '/conda/kubernetes-client-1.30.1/bin/kubectl$' readlink "$(tools kubectl)/kubectl"
+
+  printf '#!/bin/sh\nexit 1\n' >"$work/path/micromamba"
+  matches "/downloads/helm-$helm_version\$" readlink "$(tools helm)/helm"
 }
