@@ -61,7 +61,8 @@ function(berth_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # cpp-httplib is not instrumented. Through memcpy and memcmp TSan would see its function-local
   # statics made and read, and not the guards between the two.
-  set(tsan_options intercept_intrin=0:intercept_memcmp=0:suppressions=tests/tsan.suppressions)
+  set(tsan_options "intercept_intrin=0:intercept_memcmp=0")
+  string(APPEND tsan_options ":suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.suppressions'")
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
                        "RC_PARAMS=seed=1;TSAN_OPTIONS=${tsan_options}")
   add_dependencies(unit_tests ${name})
