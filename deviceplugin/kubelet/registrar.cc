@@ -4,7 +4,9 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <future>
@@ -39,6 +41,15 @@ bool IsSameFile(const std::string& a, const std::string& b) {
   struct stat second {};
   return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+absl::Status CheckListening(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const bool connected =
+      connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  return connected ? absl::OkStatus() : SystemError("connect to " + path);
 }
 
 }  // namespace
@@ -136,9 +147,13 @@ absl::Status Registrar::Step() {
     if (starting && (due || servers_[kind]->stream() != DeviceServer::Stream::kOpen)) {
       cpu_weight_.RaiseParent();
     }
-    const absl::Status linked = LinkSocket(kind);
-    status.Update(linked);
-    if (linked.ok() && due)
+    // A kubelet that starts deletes every socket in the folder, and then listens. So only a link
+    // that is checked after it listens is sure to be there when it calls back. If the link were
+    // not, the kubelet would wait a second before it tried again, and fail pods meanwhile.
+    absl::Status ready = due ? CheckListening(folder_ + "/kubelet.sock") : absl::OkStatus();
+    ready.Update(LinkSocket(kind));
+    status.Update(ready);
+    if (ready.ok() && due)
       attempts[kind] = std::async(std::launch::async, [this, kind] { return Register(kind); });
   }
   for (const Scope kind : kPoolKinds) {
@@ -188,7 +203,6 @@ absl::Status Registrar::LinkSocket(Scope kind) {
 
 absl::Status Registrar::Register(Scope kind) {
   const std::string socket = folder_ + "/kubelet.sock";
-  if (access(socket.c_str(), F_OK) != 0) return SystemError("find " + socket);
   v1beta1::RegisterRequest request;
   request.set_version("v1beta1");
   request.set_socket_name(SocketName(kind));

@@ -36,10 +36,12 @@ test_pod_resources_is_away() {
   restart_plugin
   pod unpinned disk=1 bandwidth=5M first='touch /berth/disk0/kept' | create
   wait_running unpinned
-  pod pinned numa=1 disk=1 bandwidth=5M run="$(witness)" | create
-  eventually 60 matches 'cannot yet pin' events_of Failed pinned
+  pod refused numa=1 disk=1 bandwidth=5M | create
+  wait_refused refused 'could not pin'
+  pod pinned nodeName=local numa=1 disk=1 bandwidth=5M run="$(witness)" | create
+  eventually 60 matches 'cannot yet pin|not known whether' events_of Failed pinned
   on_node 'mv $1.away $1' $pod_resources
-  wait_running pinned
+  wait_running pinned refused
   eventually 30 limit_violations
   throughout 10 prints 1 count_running pinned
   kubectl exec unpinned -- test -e /berth/disk0/kept
