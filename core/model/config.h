@@ -26,6 +26,12 @@ struct Policy {
   int shortlist = 50;  // How many nodes the extender's filter verb returns. 0 means all that fit.
   // A pod of this priority or higher is not refused for outside load or for a stale report.
   std::int32_t critical_priority = 1'000'000;
+  // Whether Berth chooses victims itself. If not, it only vetoes the scheduler's useless choices.
+  bool preemption = true;
+  // How long a pod's room waits for its successor, and how long a pod waits before room is
+  // collected for it. Zero turns either off.
+  std::chrono::milliseconds hold_for_restart = std::chrono::minutes(2);
+  std::chrono::milliseconds reserve_after = std::chrono::minutes(1);
   bool operator==(const Policy&) const = default;
 };
 
@@ -72,7 +78,8 @@ struct Profile {
   std::string name;
   Labels node_selector;
   Mode mode = Mode::kEnforce;
-  bool load_only_scores = false;
+  bool load_only_scores = false;  // `outsideLoad: score`
+  bool load_evicts = false;       // `outsideLoad: evict`
   bool disk_limits = true;
   SettingsByResource resources;
   std::vector<StatedNumaNode> numa_nodes;

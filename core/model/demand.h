@@ -40,6 +40,8 @@ struct Demand {
   // For each kind of pool, one entry for each pool that the pod wants, which says how many slots
   // its containers hold there. If one container asks for 2 disks and another for 1, both use the
   // first disk, and the list is {2, 1}. No entry is larger than the one before it.
+  // A pod that is pinned by the annotation berth.dev/numa-count is charged one slot on each NUMA
+  // node too, although it asks the kubelet for none.
   ByPoolKind<std::vector<int>> slots;
   // The pod would rather run unpinned than wait for a NUMA node with room.
   bool numa_preferred = false;
@@ -53,10 +55,15 @@ struct Demand {
   std::string problem;
 
   // Whether a NUMA node or a disk has to be chosen for the pod.
-  bool NeedsPlacement() const { return NeedsSlots() || !claims.empty(); }
+  bool NeedsPlacement() const { return NeedsPools() || !claims.empty(); }
+  // Whether the pod asks to be pinned, or for scratch disks.
+  bool NeedsPools() const { return !slots[Scope::kNuma].empty() || !slots[Scope::kDisk].empty(); }
   // Whether the pod asks for devices of the plugin. The kubelet fails such a pod if the plugin is
   // absent when the pod arrives.
-  bool NeedsSlots() const { return !slots[Scope::kNuma].empty() || !slots[Scope::kDisk].empty(); }
+  bool NeedsSlots() const {
+    return !slots[Scope::kDisk].empty() || (NeedsPools() && !PinsWithoutSlot());
+  }
+  bool PinsWithoutSlot() const { return !slots[Scope::kNuma].empty() && requests[kNuma] == 0; }
   // Over how many disks the request for a disk resource is divided, at most. Bandwidth and IOPS
   // follow the pod's volumes if it names any; otherwise everything follows its scratch disks.
   Amount DisksSharing(Resource resource) const {

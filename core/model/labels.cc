@@ -8,15 +8,20 @@ namespace berth {
 
 bool Requirement::HoldsFor(const Labels& labels) const {
   const auto label = labels.find(key);
-  if (label == labels.end()) return op == "NotIn" || op == "DoesNotExist";
+  return label == labels.end() ? Accepts(std::nullopt) : Accepts(label->second);
+}
+
+bool Requirement::Accepts(std::optional<std::string_view> value) const {
+  if (!value) return op == "NotIn" || op == "DoesNotExist";
   if (op == "In" || op == "NotIn") {
-    return (std::find(values.begin(), values.end(), label->second) != values.end()) == (op == "In");
+    return (std::find(values.begin(), values.end(), *value) != values.end()) == (op == "In");
   }
   if (op == "Gt" || op == "Lt") {
-    std::int64_t value = 0;
+    std::int64_t number = 0;
     std::int64_t bound = 0;
-    return values.size() == 1 && absl::SimpleAtoi(label->second, &value) &&
-           absl::SimpleAtoi(values.front(), &bound) && (op == "Gt" ? value > bound : value < bound);
+    return values.size() == 1 && absl::SimpleAtoi(std::string(*value), &number) &&
+           absl::SimpleAtoi(values.front(), &bound) &&
+           (op == "Gt" ? number > bound : number < bound);
   }
   return op == "Exists";
 }
@@ -24,6 +29,28 @@ bool Requirement::HoldsFor(const Labels& labels) const {
 bool AllHold(const Requirements& requirements, const Labels& labels) {
   return std::all_of(requirements.begin(), requirements.end(),
                      [&](const Requirement& requirement) { return requirement.HoldsFor(labels); });
+}
+
+void PackedLabels::Add(std::string_view key, std::string_view value) {
+  if (bytes_.size() + key.size() + value.size() + 2 > kMaxBytes) return;
+  bytes_.append(key).append("=").append(value).append(",");
+}
+
+std::optional<std::string_view> PackedLabels::Find(std::string_view key) const {
+  for (std::string_view rest = bytes_; !rest.empty();) {
+    const std::string_view label = rest.substr(0, rest.find(','));
+    if (label.starts_with(key) && label.substr(key.size()).starts_with('=')) {
+      return label.substr(key.size() + 1);
+    }
+    rest.remove_prefix(label.size() + 1);
+  }
+  return std::nullopt;
+}
+
+bool PackedLabels::Match(const Requirements& requirements) const {
+  return std::ranges::all_of(requirements, [this](const Requirement& requirement) {
+    return requirement.Accepts(Find(requirement.key));
+  });
 }
 
 }  // namespace berth

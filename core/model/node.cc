@@ -163,4 +163,26 @@ void Node::Charge(PoolRef ref, Resource resource, Amount amount) {
   }
 }
 
+void Node::Release(const Demand& demand, const Placement& placement) {
+  Release({}, kPods, 1);
+  ForEachCharge(demand, placement, [this](PoolRef ref, Resource resource, Amount amount) {
+    Release(ref, resource, amount);
+  });
+}
+
+void Node::Release(PoolRef ref, Resource resource, Amount amount) {
+  if (const Account* account = FindResource(pool(ref), resource)) {
+    SetRequested(ref, resource, Excess(account->requested, amount));
+  }
+}
+
+Amount Node::ChargeIn(const Demand& demand, const Placement& placement, PoolRef ref,
+                      Resource resource) const {
+  Amount sum = 0;
+  ForEachCharge(demand, placement, [&](PoolRef where, Resource what, Amount amount) {
+    if (where == ref && what == resource) sum = SaturatingAdd(sum, amount);
+  });
+  return sum;
+}
+
 }  // namespace berth

@@ -63,8 +63,8 @@ struct NodeFacts {
 };
 
 // The pools of one node, with the charges of its pods. A Node is a value that shares ownership of
-// its report. Charges can only be added: building a Node takes microseconds, so when a pod leaves,
-// the caller builds a new one. Const methods are thread-safe.
+// its report. Building one takes microseconds, so when a pod leaves, the caller builds a new one;
+// Release() only answers what would be if a pod left. Const methods are thread-safe.
 //
 // A scan over thousands of nodes is limited by cache misses, so what Place() reads is kept in two
 // blocks of memory: this object and its accounts.
@@ -125,6 +125,21 @@ class Node {
   void Charge(const Demand& demand, const Placement& placement);
   // Charges one amount. It does nothing if the pool has no account for `resource`.
   void Charge(PoolRef ref, Resource resource, Amount amount);
+  // Each undoes the Charge() with the same arguments.
+  void Release(const Demand& demand, const Placement& placement);
+  void Release(PoolRef ref, Resource resource, Amount amount);
+  // Replaces all that is charged to one account, which must exist.
+  void SetRequested(PoolRef ref, Resource resource, Amount amount) {
+    accounts_[FindResource(pool(ref), resource) - accounts_.data()].requested = amount;
+  }
+  // What a pod with this placement is charged of one resource in one pool.
+  Amount ChargeIn(const Demand& demand, const Placement& placement, PoolRef ref,
+                  Resource resource) const;
+  // Whether a pod with this placement has reserved some of what `shortfall` is about.
+  bool Suffers(const Demand& demand, const Placement& placement, const Shortfall& shortfall) const {
+    const std::optional<PoolRef> ref = report().FindPool(shortfall.scope, shortfall.pool);
+    return ref && ChargeIn(demand, placement, *ref, shortfall.resource) > 0;
+  }
 
  private:
   struct Listed {

@@ -1,5 +1,10 @@
 #include "core/model/report.h"
 
+#include <fmt/core.h>
+
+#include "core/text.h"
+#include "core/units/quantity.h"
+
 namespace berth {
 namespace {
 
@@ -9,6 +14,12 @@ template <typename Items, typename Matches>
 int IndexOf(const Items& items, Matches matches) {
   const auto found = std::find_if(items.begin(), items.end(), matches);
   return found == items.end() ? -1 : static_cast<int>(found - items.begin());
+}
+
+std::string PoolName(const Report& report, Scope kind, const std::string& id) {
+  const int disk = kind == Scope::kDisk ? report.DiskIndex(id) : -1;
+  const bool has_path = disk >= 0 && !report.disks[disk].path.empty();
+  return fmt::format("{} {}", PoolNoun(kind), has_path ? report.disks[disk].path : id);
 }
 
 }  // namespace
@@ -61,6 +72,55 @@ void Report::AddTo(Placement& placement, PoolRef pool) const {
   } else {
     placement.disks.push_back(disks[pool.index].id);
   }
+}
+
+std::string Report::PoolId(PoolRef pool) const {
+  return pool.scope == Scope::kNuma ? std::to_string(numa_nodes[pool.index].id)
+                                    : disks[pool.index].id;
+}
+
+std::optional<PoolRef> Report::FindPool(Scope kind, std::string_view id) const {
+  for (int index = 0; index < pool_count(kind); ++index) {
+    if (PoolId({kind, index}) == id) return PoolRef{kind, index};
+  }
+  return std::nullopt;
+}
+
+std::string Describe(const Shortfall& shortfall, const Report& report) {
+  const Unit unit = TypeOf(shortfall.resource, {}).value_or(ResourceType{}).unit;
+  std::string text = fmt::format("{} has {} of {} left for pods that reserved {}",
+                                 PoolName(report, shortfall.scope, shortfall.pool),
+                                 FormatAmount(shortfall.available, unit), shortfall.resource.name(),
+                                 FormatAmount(shortfall.reserved, unit));
+  const std::optional<PoolRef> pool = report.FindPool(shortfall.scope, shortfall.pool);
+  const Supply* supply =
+      pool ? FindResource(report.SuppliesOf(*pool), shortfall.resource) : nullptr;
+  if (supply == nullptr) return text;
+  std::vector<std::string> causes;
+  if (supply->external > 0) {
+    causes.push_back("processes outside Kubernetes use " + FormatAmount(supply->external, unit));
+  }
+  if (supply->unreserved > 0) {
+    causes.push_back(fmt::format("pods use {} that they did not reserve",
+                                 FormatAmount(supply->unreserved, unit)));
+  }
+  if (!causes.empty()) text += ", because " + Join(causes, " and ");
+  return supply->assumed ? text + " (its capacity is assumed, and may be higher)" : text;
+}
+
+std::string Describe(const Placement& placement, const Report& report) {
+  std::vector<std::string> names;
+  names.reserve(placement.numa_nodes.size());
+  for (const int id : placement.numa_nodes) {
+    names.push_back(PoolName(report, Scope::kNuma, std::to_string(id)));
+  }
+  for (const auto* ids : {&placement.disks, &placement.volume_disks}) {
+    for (const std::string& id : *ids) {
+      std::string name = PoolName(report, Scope::kDisk, id);
+      if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+    }
+  }
+  return names.empty() ? "the node as a whole" : Join(names, ", ");
 }
 
 }  // namespace berth

@@ -106,6 +106,25 @@ struct Overrun {
   bool operator==(const Overrun&) const = default;
 };
 
+// A broken reservation: load has left a NUMA node or a disk with less of a resource than its pods
+// reserved.
+struct Shortfall {
+  Scope scope = Scope::kNuma;
+  std::string pool;  // See Report::PoolId().
+  Resource resource;
+  Amount reserved = 0;
+  Amount available = 0;
+  // The node's profile has `outsideLoad: evict`, and the latest samples still show the load.
+  bool evict = false;
+  // With `evict`: what pods use in the pool beyond their charges, by UID.
+  std::map<std::string, Amount> excess;
+
+  bool IsOfSameAccount(const Shortfall& other) const {
+    return scope == other.scope && pool == other.pool && resource == other.resource;
+  }
+  bool operator==(const Shortfall&) const = default;
+};
+
 // In kObserve the node only reports. In kSchedule it also takes pods. In kEnforce it also pins them
 // and limits their disk use.
 enum class Mode { kObserve, kSchedule, kEnforce };
@@ -135,6 +154,7 @@ struct Report {
   // For each pod whose pin or disk limit is not in force, the reason, by pod UID.
   std::map<std::string, std::string> unenforced;
   std::vector<Overrun> overruns;
+  std::vector<Shortfall> shortfalls;
   std::vector<Condition> conditions;
 
   // Each of these returns a position in `numa_nodes` or `disks`, or -1 if there is no such pool.
@@ -153,10 +173,19 @@ struct Report {
   // The pool that `placement` names at `position` of its list of that `kind`. Returns nothing if
   // the report has no such pool, for example because the disk has been removed.
   std::optional<PoolRef> PoolAt(const Placement& placement, Scope kind, std::size_t position) const;
+  // The id of a NUMA node or a disk as text, and the pool that has such an id.
+  std::string PoolId(PoolRef pool) const;
+  std::optional<PoolRef> FindPool(Scope kind, std::string_view id) const;
   // Appends the id of a NUMA node or a disk to the matching list of `placement`.
   void AddTo(Placement& placement, PoolRef pool) const;
 
   bool operator==(const Report&) const = default;
 };
+
+// Words a shortfall of `report`, as in "disk /mnt/a has 8 MB/s of berth.dev/disk-bandwidth left for
+// pods that reserved 15 MB/s, because processes outside Kubernetes use 12 MB/s".
+std::string Describe(const Shortfall& shortfall, const Report& report);
+// Names the NUMA nodes and disks of a placement, as in "NUMA node 0, disk /mnt/a".
+std::string Describe(const Placement& placement, const Report& report);
 
 }  // namespace berth

@@ -12,6 +12,18 @@ bool Suits(const Volume& volume, const Claim& claim) {
 
 }  // namespace
 
+bool Volumes::TiesToNode(const std::string& claim) const {
+  const auto known = claims.find(claim);
+  return known != claims.end() && !known->second.deleting && volumes.contains(known->second.volume);
+}
+
+bool Volumes::AreAllOn(std::span<const std::string> pod_claims, const Report& report) const {
+  return std::ranges::all_of(pod_claims, [&](const std::string& claim) {
+    const Candidates candidates = CandidatesFor(claim, report);
+    return candidates.bound && !candidates.names.empty();
+  });
+}
+
 Volumes::Candidates Volumes::CandidatesFor(const std::string& claim, const Report& report,
                                            std::span<const std::string> taken) const {
   const auto known = claims.find(claim);

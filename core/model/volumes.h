@@ -35,6 +35,9 @@ struct Claim {
   bool block = false;
   std::set<std::string> access_modes;
   Requirements selector;
+  // The node for which kube-scheduler has asked a provisioner to make the claim's volume.
+  std::string selected_node;
+  bool deleting = false;
   bool operator==(const Claim&) const = default;
 };
 
@@ -42,6 +45,12 @@ struct Claim {
 struct Volumes {
   std::map<std::string, Volume> volumes;  // The `local` and `hostPath` volumes, by name.
   std::map<std::string, Claim> claims;    // The claims, by "namespace/name".
+
+  // Whether the claim ties its pods to a node: it is bound to a local volume, and is not being
+  // deleted.
+  bool TiesToNode(const std::string& claim) const;
+  // Whether each of the claims is bound, or is being bound, to a volume on the node of `report`.
+  bool AreAllOn(std::span<const std::string> pod_claims, const Report& report) const;
 
   // The volumes of one node that a claim is bound to, or may become bound to.
   struct Candidates {

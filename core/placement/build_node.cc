@@ -20,11 +20,20 @@ const Placement* KnownPlacement(const Node& node, const BoundPod& pod) {
 Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
                std::span<const BoundPod> bound_pods, const Policy& policy, const Volumes& volumes,
                std::vector<Placement>* placements) {
-  Node node(facts, std::move(report), policy);
   if (placements != nullptr) placements->assign(bound_pods.size(), {});
+  return BuildNode(facts, std::move(report), bound_pods, policy, volumes,
+                   [placements](std::size_t at, const Placement& placement) {
+                     if (placements != nullptr) (*placements)[at] = placement;
+                   });
+}
+
+Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
+               std::span<const BoundPod> bound_pods, const Policy& policy, const Volumes& volumes,
+               absl::FunctionRef<void(std::size_t, const Placement&)> charged) {
+  Node node(facts, std::move(report), policy);
   const auto charge = [&](std::size_t at, const Placement& placement) {
     node.Charge(*bound_pods[at].demand, placement);
-    if (placements != nullptr) (*placements)[at] = placement;
+    charged(at, placement);
   };
 
   std::vector<std::size_t> unplaced;

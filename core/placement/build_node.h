@@ -29,4 +29,9 @@ Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
                std::span<const BoundPod> bound_pods, const Policy& policy,
                const Volumes& volumes = {}, std::vector<Placement>* placements = nullptr);
 
+// The same, but it calls `charged` with each pod's position and placement, and so copies none.
+Node BuildNode(const NodeFacts& facts, std::shared_ptr<const Report> report,
+               std::span<const BoundPod> bound_pods, const Policy& policy, const Volumes& volumes,
+               absl::FunctionRef<void(std::size_t, const Placement&)> charged);
+
 }  // namespace berth

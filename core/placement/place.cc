@@ -19,13 +19,22 @@ bool IsCritical(const Demand& demand, const Policy& policy) {
   return demand.priority >= policy.critical_priority;
 }
 
+std::optional<Refusal> CheckReportIsUsable(const Node& node, const Demand& demand,
+                                           const Policy& policy) {
+  if (!node.has_report()) return Refusal{Code::kNoReport};
+  if (node.stale() && !IsCritical(demand, policy)) return Refusal{Code::kStaleReport};
+  if (node.report().mode == Mode::kObserve) return Refusal{Code::kObserving};
+  return std::nullopt;
+}
+
 std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const Policy& policy) {
+  if (demand.PinsWithoutSlot()) {
+    if (auto refusal = CheckReportIsUsable(node, demand, policy)) return refusal;
+  }
   for (const Amounts::Entry& entry : demand.requests) {
     const Resource resource = entry.resource;
     if (!NeedsReport(resource, node, policy)) continue;
-    if (!node.has_report()) return Refusal{Code::kNoReport};
-    if (node.stale() && !IsCritical(demand, policy)) return Refusal{Code::kStaleReport};
-    if (node.report().mode == Mode::kObserve) return Refusal{Code::kObserving};
+    if (auto refusal = CheckReportIsUsable(node, demand, policy)) return refusal;
     if (node.UnitConflicts(resource)) return Refusal{Code::kUnitConflict, resource};
     if (!IsSlotResource(resource) && !node.Reports(resource)) {
       return Refusal{Code::kNotOffered, resource};

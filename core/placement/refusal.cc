@@ -69,7 +69,8 @@ std::string_view CodeName(Code code) {
                                          "default_disk_full",
                                          "not_on_default_disk",
                                          "unknown_volume",
-                                         "volume_disk_full"};
+                                         "volume_disk_full",
+                                         "room_held"};
   static_assert(std::size(kNames) == kRefusalCodeCount);
   return kNames[static_cast<int>(code)];
 }
@@ -146,6 +147,8 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
     case Code::kVolumeDiskFull:
       return fmt::format("node(s) had no room for {} on the disks behind the pod's volumes",
                          Wanted(resource, demand, 1));
+    case Code::kRoomHeld:
+      return "node(s) had their free room held for another pod (see kubectl berth explain)";
   }
   return {};
 }

@@ -180,7 +180,9 @@ Profile ReadProfile(const Setting& setting, const Types& types) {
   }
   constexpr Mode kModes[] = {Mode::kEnforce, Mode::kSchedule, Mode::kObserve};
   profile.mode = kModes[setting["mode"].OneOf({"enforce", "schedule", "observe"})];
-  profile.load_only_scores = setting["outsideLoad"].OneOf({"refuse", "score"}) == 1;
+  const int outside_load = setting["outsideLoad"].OneOf({"refuse", "score", "evict"});
+  profile.load_only_scores = outside_load == 1;
+  profile.load_evicts = outside_load == 2;
   setting["diskLimits"].Read(profile.disk_limits);
   profile.resources = ReadResources(setting["resources"], types, false);
   profile.numa_nodes = ReadNumaNodes(setting["numaNodes"]);
@@ -203,10 +205,14 @@ Config ReadConfig(const Setting& root) {
   }
 
   const Setting scheduling =
-      root["scheduling"].WithKeys({"strategy", "shortlist", "criticalPriority"});
+      root["scheduling"].WithKeys({"strategy", "shortlist", "criticalPriority", "preemption",
+                                   "holdForRestart", "reserveAfter"});
   policy.strategy = static_cast<Strategy>(scheduling["strategy"].OneOf({"spread", "pack"}));
   scheduling["shortlist"].Read(policy.shortlist, 0, 100'000);
   scheduling["criticalPriority"].Read(policy.critical_priority, INT32_MIN, INT32_MAX);
+  scheduling["preemption"].Read(policy.preemption);
+  scheduling["holdForRestart"].Read(policy.hold_for_restart, milliseconds(0));
+  scheduling["reserveAfter"].Read(policy.reserve_after, milliseconds(0));
 
   const Setting load =
       root["load"].WithKeys({"interval", "deadZone", "riseSamples", "fallSamples"});

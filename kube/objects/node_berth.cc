@@ -129,6 +129,21 @@ std::map<std::string, std::string> ReadTexts(Json object) {
   return texts;
 }
 
+absl::Status ReadShortfall(Json object, Shortfall& shortfall) {
+  shortfall.scope = object["scope"].Text() == "numa" ? Scope::kNuma : Scope::kDisk;
+  shortfall.pool = object["pool"].Text();
+  shortfall.resource = Resource::Named(object["resource"].Text());
+  shortfall.evict = object["evict"].Bool().value_or(false);
+  const auto read = [&](Json from, std::string_view key, Amount& amount) {
+    return ReadAmount(from, key, shortfall.resource, Rounding::kDown, amount);
+  };
+  BERTH_RETURN_IF_ERROR(read(object, "reserved", shortfall.reserved));
+  BERTH_RETURN_IF_ERROR(read(object, "available", shortfall.available));
+  return object["excess"].TryEachMember([&](std::string_view uid, Json) {
+    return read(object["excess"], uid, shortfall.excess[std::string(uid)]);
+  });
+}
+
 absl::StatusOr<Report> ReadReport(Json status) {
   Report report;
   report.profile = status["profile"].Text();
@@ -158,6 +173,11 @@ absl::StatusOr<Report> ReadReport(Json status) {
     BERTH_RETURN_IF_ERROR(Within("overruns", read));
     report.overruns.push_back(std::move(overrun));
   }
+  BERTH_RETURN_IF_ERROR(CheckList(status, "shortfalls"));
+  for (const Json object : status["shortfalls"]) {
+    BERTH_RETURN_IF_ERROR(
+        Within("shortfalls", ReadShortfall(object, report.shortfalls.emplace_back())));
+  }
   for (const Json object : status["conditions"]) {
     if (object["status"].Text() == "True") continue;
     report.conditions.push_back(
@@ -173,7 +193,8 @@ absl::StatusOr<NodeBerth> DecodeNodeBerth(Json object) {
   const Json status = object["status"];
   NodeBerth berth{.name = metadata["name"].String(),
                   .resource_version = metadata["resourceVersion"].String(),
-                  .observed_at = ParseTime(status["observedAt"].Text())};
+                  .observed_at = ParseTime(status["observedAt"].Text()),
+                  .holds = metadata["annotations"][kHoldsAnnotation].String()};
   for (const Json owner : metadata["ownerReferences"]) {
     if (owner["kind"].Text() == "Node") berth.node_uid = owner["uid"].Text();
   }
@@ -204,7 +225,7 @@ std::set<std::string> UnknownReportKeys(Json object) {
   const Json status = object["status"];
   check_pool(status,
              "observedAt profile mode outsideLoad numaRefusal resources numaNodes disks placements "
-             "volumes unenforced overruns conditions summary pluginStopping");
+             "volumes unenforced overruns shortfalls conditions summary pluginStopping");
   for (const Json numa : status["numaNodes"]) check_pool(numa, "id cpus distances resources");
   for (const Json disk : status["disks"]) {
     check_pool(disk,

@@ -14,6 +14,8 @@ namespace berth::kube {
 
 inline constexpr std::string_view kNodeBerthsPath = "/apis/berth.dev/v1alpha1/nodeberths";
 
+inline constexpr std::string_view kHoldsAnnotation = "berth.dev/holds";
+
 using WallTime = std::chrono::system_clock::time_point;
 
 struct NodeBerth {
@@ -24,6 +26,9 @@ struct NodeBerth {
   // When the status was last written, by the API server's clock. It is read from managedFields, and
   // is never encoded.
   std::optional<WallTime> written_at;
+  // The annotation berth.dev/holds, which the extender writes and holds.h decodes. It is never
+  // encoded.
+  std::string holds;
   std::optional<Report> report;  // Absent until the plugin first writes the status.
 };
 

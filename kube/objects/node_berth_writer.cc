@@ -71,6 +71,17 @@ void WriteDisk(JsonWriter& out, const Disk& disk) {
            [&](Amount space) { out.String(FormatQuantity(space, kDiskSpace)); });
 }
 
+void WriteShortfall(JsonWriter& out, const Shortfall& shortfall) {
+  const Resource resource = shortfall.resource;
+  out.Field("scope", ScopeName(shortfall.scope)).Field("pool", shortfall.pool);
+  out.Field("resource", resource.name());
+  out.Field("reserved", FormatQuantity(shortfall.reserved, resource));
+  out.Field("available", FormatQuantity(shortfall.available, resource));
+  if (shortfall.evict) out.Key("evict").Bool(true);
+  WriteMap(out, "excess", shortfall.excess,
+           [&](Amount amount) { out.String(FormatQuantity(amount, resource)); });
+}
+
 // For the printer columns of `kubectl get nodeberths`.
 void WriteSummary(JsonWriter& out, const Report& report) {
   const auto outside = [&](Resource resource, Unit unit) {
@@ -113,6 +124,10 @@ void WriteReport(JsonWriter& out, const Report& report) {
       if (overrun.below_floor) out.Key("belowFloor").Bool(true);
       if (overrun.inodes > 0) out.Key("inodes").Int(overrun.inodes);
     });
+  }
+  if (!report.shortfalls.empty()) {
+    WriteList(out, "shortfalls", report.shortfalls,
+              [&](const Shortfall& shortfall) { WriteShortfall(out, shortfall); });
   }
   if (!report.conditions.empty()) {
     WriteList(out, "conditions", report.conditions, [&](const Condition& condition) {

@@ -7,6 +7,7 @@
 #include "core/model/report.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
+#include "kube/objects/pod_node_rules.h"
 #include "kube/objects/pod_warnings.h"
 
 namespace berth::kube {
@@ -16,6 +17,8 @@ namespace {
 constexpr std::size_t kMostOtherResources = 128;
 constexpr std::size_t kMostChargedVolumes = 256;
 constexpr std::size_t kLongestDiskClass = 253;
+// Berth waits no longer than this for a terminating pod, whatever its grace period.
+constexpr std::int64_t kLongestGraceSeconds = 3600;
 
 // Reads a pod's resources, and keeps the first thing that is wrong with them.
 class ResourceReader {
@@ -230,7 +233,50 @@ void ReadDeviceContainers(Json spec, const PodResources& resources, Pod& pod) {
   }
 }
 
+void ReadNumaCount(Json annotation, Demand& demand) {
+  if (annotation.IsNull()) return;
+  const std::string_view text = Trim(annotation.Text());
+  const std::int64_t count = ParseInteger(text).value_or(0);
+  std::vector<int>& slots = demand.slots[Scope::kNuma];
+  if (count < 1 || count > static_cast<std::int64_t>(kMaxPools)) {
+    demand.problem = fmt::format("{} is {}; write a whole number from 1 to {}",
+                                 kNumaCountAnnotation, Quoted(text), kMaxPools);
+  } else if (slots.empty()) {
+    slots.assign(count, 1);
+  } else if (std::ssize(slots) != count) {
+    demand.problem = fmt::format("{} is {} but the pod asks for {}: {}; remove one of the two",
+                                 kNumaCountAnnotation, count, kNuma.name(), slots.size());
+  }
+}
+
+void ReadTraits(Json metadata, Json spec, Pod& pod) {
+  pod.owner = DecodeOwner(metadata);
+  const std::string_view restart = spec["restartPolicy"].Text();
+  if (pod.owner.kind == "DaemonSet.apps" ||
+      metadata["annotations"]["kubernetes.io/config.mirror"].IsText()) {
+    pod.lifetime = Lifetime::kOfNode;
+  } else if (restart == "Never" || restart == "OnFailure") {
+    pod.lifetime = Lifetime::kFinishes;
+  }
+  pod.traits.ns = pod.ns;
+  metadata["labels"].ForEachMember(
+      [&](std::string_view key, Json value) { pod.traits.labels.Add(key, value.Text()); });
+  pod.traits.repels = DecodeRequiredPodSelectors(spec["affinity"]["podAntiAffinity"]);
+}
+
 }  // namespace
+
+PodOwner DecodeOwner(Json metadata) {
+  for (const Json owner : metadata["ownerReferences"]) {
+    if (owner["controller"].Bool() != true) continue;
+    const std::string_view version = owner["apiVersion"].Text();
+    const std::size_t slash = version.find('/');
+    std::string kind = owner["kind"].String();
+    if (slash != std::string_view::npos) kind.append(".").append(version.substr(0, slash));
+    return {std::move(kind), owner["name"].String()};
+  }
+  return {};
+}
 
 Pod DecodePod(Json object) {
   const Json metadata = object["metadata"];
@@ -245,6 +291,7 @@ Pod DecodePod(Json object) {
   pod.kubelet_uid = KubeletUid(metadata, status);
   pod.created = metadata["creationTimestamp"].Text();
   pod.node = spec["nodeName"].Text();
+  pod.scheduler = spec["schedulerName"].Text();
   pod.nominated_node = status["nominatedNodeName"].Text();
   if (const std::string_view phase = status["phase"].Text(); phase == "Running") {
     pod.phase = Pod::Phase::kRunning;
@@ -253,13 +300,17 @@ Pod DecodePod(Json object) {
   }
   pod.admitted = pod.phase == Pod::Phase::kRunning || status["containerStatuses"].size() > 0;
   pod.deleting = metadata["deletionTimestamp"].IsText();
+  pod.grace_period = std::chrono::seconds(std::clamp<std::int64_t>(
+      metadata["deletionGracePeriodSeconds"].Integer().value_or(0), 0, kLongestGraceSeconds));
   pod.has_preferences = HasPreferences(spec);
+  ReadTraits(metadata, spec, pod);
 
   ResourceReader reader(object);
   const PodResources resources = reader.Read();
   Demand& demand = pod.demand = DemandOf(resources);
   demand.priority = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["priority"].Integer().value_or(0), INT32_MIN, INT32_MAX));
+  ReadNumaCount(annotations[kNumaCountAnnotation], demand);
   demand.numa_preferred =
       Switch(annotations, kNumaPolicyAnnotation, "required", "preferred", demand.problem);
   demand.bind_memory =

@@ -2,25 +2,29 @@
 // its spec and its annotations, so nothing that is read from them may affect another pod.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/model/demand.h"
+#include "core/model/hold.h"
 #include "core/model/placement.h"
+#include "core/model/pod_traits.h"
 #include "support/json.h"
 
 namespace berth::kube {
 
 inline constexpr std::string_view kPlacementAnnotation = "berth.dev/placement";
 inline constexpr std::string_view kVolumesAnnotation = "berth.dev/volumes";
+inline constexpr std::string_view kNumaCountAnnotation = "berth.dev/numa-count";
 inline constexpr std::string_view kNumaPolicyAnnotation = "berth.dev/numa-policy";
 inline constexpr std::string_view kNumaMemoryAnnotation = "berth.dev/numa-memory";
 inline constexpr std::string_view kDiskClassAnnotation = "berth.dev/disk-class";
 // Any other berth.dev/ annotation on a pod earns a warning.
-inline constexpr std::string_view kPodAnnotations[] = {kNumaPolicyAnnotation, kNumaMemoryAnnotation,
-                                                       kDiskClassAnnotation, kVolumesAnnotation,
-                                                       kPlacementAnnotation};
+inline constexpr std::string_view kPodAnnotations[] = {kNumaCountAnnotation,  kNumaPolicyAnnotation,
+                                                       kNumaMemoryAnnotation, kDiskClassAnnotation,
+                                                       kVolumesAnnotation,    kPlacementAnnotation};
 
 // A container sees its scratch folders at this prefix followed by a number: /berth/disk0,
 // /berth/disk1 and so on.
@@ -39,9 +43,14 @@ struct Pod {
   std::string created;  // The creation time in RFC 3339, so that sorting the text sorts by time.
   std::string node;
   std::string nominated_node;
+  std::string scheduler;
   Phase phase = Phase::kPending;
   bool admitted = false;  // The kubelet has accepted the pod.
   bool deleting = false;
+  std::chrono::seconds grace_period{0};  // How long it may take to terminate, once it is deleting.
+  PodOwner owner;
+  Lifetime lifetime = Lifetime::kService;
+  PodTraits traits;
   // The pod has preferred affinity, or a topology spread constraint with ScheduleAnyway. Only
   // kube-scheduler's scoring can honour those, so it has to see every node that fits.
   bool has_preferences = false;
@@ -68,6 +77,7 @@ struct Pod {
   std::vector<Warning> warnings;
 
   std::string Key() const { return ns + "/" + name; }
+  PodIdentity Identity() const { return {uid, demand.priority, owner.kind, claims}; }
   bool operator==(const Pod&) const = default;
 };
 
@@ -75,6 +85,9 @@ struct Pod {
 // with no namespace is in "default". This cannot fail, so that one odd pod never makes a whole list
 // unreadable: whatever is invalid is described in `demand.problem`.
 Pod DecodePod(Json object);
+
+// The controller that an object's metadata names. Its kind is empty if there is none.
+PodOwner DecodeOwner(Json metadata);
 
 // Returns the JSON that is the value of the annotation berth.dev/placement.
 std::string EncodePlacement(const Placement& placement);

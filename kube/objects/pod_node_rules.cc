@@ -1,11 +1,16 @@
 #include "kube/objects/pod_node_rules.h"
 
+#include <algorithm>
+
 #include "kube/objects/node_selector.h"
 
 namespace berth::kube {
 namespace {
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view kAffinity = "pod affinity";
+constexpr std::string_view kAntiAffinity = "pod anti-affinity";
+constexpr std::string_view kVolumeRules = "the topology and limits of persistent volumes";
 
 bool Any(Json list, absl::FunctionRef<bool(Json)> holds) {
   for (const Json item : list) {
@@ -34,18 +39,18 @@ std::vector<std::string_view> UncheckedRules(Json pod_spec) {
     return port["hostPort"].Integer().value_or(0) != 0 || pod_spec["hostNetwork"].Bool() == true;
   };
   const std::pair<std::string_view, bool> rules[] = {
-      {"pod affinity", pod_spec["affinity"]["podAffinity"][kRequired].size() != 0},
-      {"pod anti-affinity", pod_spec["affinity"]["podAntiAffinity"][kRequired].size() != 0},
+      {kAffinity, pod_spec["affinity"]["podAffinity"][kRequired].size() != 0},
+      {kAntiAffinity, pod_spec["affinity"]["podAntiAffinity"][kRequired].size() != 0},
       {"topology spread constraints",
        Any(pod_spec["topologySpreadConstraints"],
            [](Json rule) { return rule["whenUnsatisfiable"].Text() != "ScheduleAnyway"; })},
       {"host ports", Any(pod_spec["containers"],
                          [&](Json container) { return Any(container["ports"], takes_host_port); })},
-      {"the topology and limits of persistent volumes",
-       Any(pod_spec["volumes"],
-           [](Json volume) {
-             return volume["persistentVolumeClaim"].IsObject() || volume["ephemeral"].IsObject();
-           })},
+      {kVolumeRules, Any(pod_spec["volumes"],
+                         [](Json volume) {
+                           return volume["persistentVolumeClaim"].IsObject() ||
+                                  volume["ephemeral"].IsObject();
+                         })},
       {"resource claims", pod_spec["resourceClaims"].size() != 0},
       {"scheduling gates", pod_spec["schedulingGates"].size() != 0},
   };
@@ -54,6 +59,29 @@ std::vector<std::string_view> UncheckedRules(Json pod_spec) {
     if (present) unchecked.push_back(name);
   }
   return unchecked;
+}
+
+std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity) {
+  std::vector<Requirements> selectors;
+  for (const Json term : affinity[kRequired]) {
+    if (term["labelSelector"].IsObject())
+      selectors.push_back(DecodeLabelSelector(term["labelSelector"]));
+  }
+  return selectors;
+}
+
+SchedulingNeeds DecodeSchedulingNeeds(Json pod_spec) {
+  std::vector<std::string_view> unchecked = UncheckedRules(pod_spec);
+  std::erase(unchecked, kVolumeRules);
+  const auto is_hidden = [](std::string_view rule) {
+    return rule != kAffinity && rule != kAntiAffinity;
+  };
+  return {.rules = DecodeNodeRules(pod_spec),
+          .has_unchecked_rules = !unchecked.empty(),
+          .has_hidden_conflicts = std::ranges::any_of(unchecked, is_hidden),
+          .affinity = DecodeRequiredPodSelectors(pod_spec["affinity"]["podAffinity"]),
+          .may_preempt = pod_spec["preemptionPolicy"].Text() != "Never",
+          .scheduler = pod_spec["schedulerName"].String()};
 }
 
 }  // namespace berth::kube

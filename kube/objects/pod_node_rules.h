@@ -3,6 +3,7 @@
 // needs them.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,5 +17,23 @@ NodeRules DecodeNodeRules(Json pod_spec);
 // Names the pod's hard rules that NodeRules does not model and only kube-scheduler evaluates, such
 // as "pod anti-affinity". The names are string literals, and outlive the document.
 std::vector<std::string_view> UncheckedRules(Json pod_spec);
+
+// The label selector of each required term of a `podAffinity` or a `podAntiAffinity`. The terms'
+// namespaces and topology are left out, so the selectors match at least the pods that the terms do.
+std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity);
+
+// What Berth must know about a waiting pod to make room for it.
+struct SchedulingNeeds {
+  NodeRules rules;
+  // Whether it has a rule, other than about volumes, that only kube-scheduler evaluates.
+  bool has_unchecked_rules = false;
+  // Whether it has a rule by which another pod can be in its way, other than anti-affinity.
+  bool has_hidden_conflicts = false;
+  std::vector<Requirements> affinity;  // The selectors of its required pod affinity.
+  bool may_preempt = true;             // Its preemptionPolicy is not Never.
+  std::string scheduler;
+  bool operator==(const SchedulingNeeds&) const = default;
+};
+SchedulingNeeds DecodeSchedulingNeeds(Json pod_spec);
 
 }  // namespace berth::kube

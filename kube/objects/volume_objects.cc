@@ -53,7 +53,10 @@ Claim DecodeClaim(Json object) {
           .volume = spec["volumeName"].String(),
           .block = IsBlock(spec),
           .access_modes = AccessModes(spec),
-          .selector = DecodeLabelSelector(spec["selector"])};
+          .selector = DecodeLabelSelector(spec["selector"]),
+          .selected_node =
+              object["metadata"]["annotations"]["volume.kubernetes.io/selected-node"].String(),
+          .deleting = object["metadata"]["deletionTimestamp"].IsText()};
 }
 
 }  // namespace berth::kube
