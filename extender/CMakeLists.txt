@@ -2,7 +2,7 @@
 berth_library(berth_extender_wire verbs/json_scan.cc verbs/replies.cc verbs/requests.cc)
 target_link_libraries(berth_extender_wire PUBLIC berth_objects)
 
-berth_library(berth_extender *.cc cache/*.cc controllers/*.cc
+berth_library(berth_extender *.cc cache/*.cc controllers/*.cc room/*.cc
               verbs/binder.cc verbs/catch_up.cc verbs/verbs.cc)
 target_link_libraries(berth_extender PUBLIC berth_api berth_extender_wire absl::flat_hash_map
                       PRIVATE absl::flat_hash_set)

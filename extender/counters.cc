@@ -23,7 +23,13 @@ std::vector<Gauge> Gauges(const Cache& cache, bool leading) {
   });
   waiting.samples.push_back({{}, static_cast<double>(cache.CountWaitingPods())});
   leader.samples.push_back({{}, leading ? 1.0 : 0.0});
+  Gauge holds{"berth_holds", "Pods for which room is held on some node."};
+  for (const Hold::Reason reason : Hold::kReasons) {
+    holds.samples.push_back({{{"reason", std::string(ReasonName(reason))}}});
+  }
+  cache.VisitHolds([&](const Hold& hold) { ++holds.samples[static_cast<int>(hold.reason)].value; });
   std::vector<Gauge> gauges;
+  gauges.push_back(std::move(holds));
   gauges.push_back(std::move(ages));
   gauges.push_back(std::move(waiting));
   gauges.push_back(std::move(leader));
@@ -46,10 +52,22 @@ Counters::Counters(Metrics& metrics, const Cache& cache, std::function<bool()> l
                                  "Times the scheduler was woken because a waiting pod fits.")),
       evictions(
           metrics.AddCounter("berth_evictions_total", "Pods evicted over their scratch space.")),
+      preemptions(metrics.AddCounter("berth_preemptions_total",
+                                     "Preemptions: started, vetoed because they would not help, or "
+                                     "failed after victims had died.",
+                                     {"outcome", {"started", "vetoed", "failed"}})),
+      victims(metrics.AddCounter("berth_preemption_victims_total",
+                                 "Pods preempted, by who removed them.",
+                                 {"by", {"berth", "scheduler"}})),
+      restoring_evictions(
+          metrics.AddCounter("berth_restoring_evictions_total",
+                             "Pods evicted to restore the broken reservations of other pods.")),
       controller_failures(
           metrics.AddCounter("berth_controller_failures_total",
                              "Attempts of a controller that failed, and will be repeated.",
-                             {"controller", {"evict", "wake", "startup_taint", "reservation"}})) {
+                             {"controller",
+                              {"evict", "wake", "startup_taint", "reservation", "preempt",
+                               "restore", "save_holds", "successor"}})) {
   metrics.AddGauges([&cache, leading = std::move(leading)] { return Gauges(cache, leading()); });
 }
 

@@ -18,6 +18,9 @@ struct Counters {
   Counter binds;
   Counter wakeups;
   Counter evictions;
+  Counter preemptions;
+  Counter victims;
+  Counter restoring_evictions;
   Counter controller_failures;
 };
 

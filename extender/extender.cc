@@ -12,7 +12,9 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       cache_(config, timing.now),
       election_(lease ? std::make_unique<LeaderElection>(api, *lease, timing.now) : nullptr),
       counters_(metrics_, cache_, [this] { return Leads(); }),
-      watches_(api, cache_, timing.watch),
+      watches_(
+          api, cache_, timing.watch,
+          config.policy.preemption || std::ranges::any_of(config.profiles, &Profile::load_evicts)),
       election_thread_([this, &api, lease](const std::stop_token& stop) {
         if (lease) RunElection(api, lease->duration, stop);
       }),
@@ -23,13 +25,17 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       reservation_checker_({api, cache_, counters_, [] { return true; }}, watches_.pods(),
                            timing.bind, timing.backoff),
       waker_({api, cache_, counters_, [this] { return Leads(); }}, timing.backoff),
-      // These two must not act on a report that a broken watch has left out of date.
-      taint_remover_({api, cache_, counters_, [this] { return Leads() && watches_.InSync().ok(); }},
-                     timing.backoff),
-      evictor_({api, cache_, counters_, [this] { return Leads() && watches_.InSync().ok(); }},
-               timing.eviction_backoff),
+      taint_remover_(WhileInSync(api), timing.backoff),
+      evictor_(WhileInSync(api), timing.eviction_backoff),
+      hold_keeper_(WhileInSync(api), watches_.reports(), timing.backoff, timing.scan_interval),
+      preemptor_(WhileInSync(api), hold_keeper_, timing.backoff),
+      restorer_(WhileInSync(api), timing.eviction_backoff),
       last_tick_(timing.now()),
       tick_thread_(Periodically(timing.wake_interval, [this] { Tick(); })) {}
+
+ControllerContext Extender::WhileInSync(kube::Api& api) {
+  return {api, cache_, counters_, [this] { return Leads() && watches_.InSync().ok(); }};
+}
 
 void Extender::RunElection(kube::Api& api, Clock::duration lease_duration,
                            const std::stop_token& stop) {
@@ -59,13 +65,18 @@ void Extender::Tick() {
   // While this replica does not lead, the cache keeps the names of the nodes that have changed. So
   // the first scan as leader catches up on them. The other scans look at the whole cache anyway.
   const bool leads = Leads();
-  if (leads) waker_.Scan();
+  preemptor_.Scan();
+  if (leads) {
+    hold_keeper_.Scan();
+    waker_.Scan();
+  }
   if (Clock::now() < next_scan_) return;
   next_scan_ = Clock::now() + timing_.scan_interval;
   reservation_checker_.Scan();
   if (!leads) return;
   taint_remover_.Scan();
   evictor_.Scan();
+  restorer_.Scan();
 }
 
 absl::Status Extender::Alive() const {

@@ -7,7 +7,9 @@
 
 #include "extender/controllers/evictor.h"
 #include "extender/controllers/leader_election.h"
+#include "extender/controllers/preemptor.h"
 #include "extender/controllers/reservation_checker.h"
+#include "extender/controllers/restorer.h"
 #include "extender/controllers/startup_taint.h"
 #include "extender/controllers/waker.h"
 #include "extender/verbs/verbs.h"
@@ -52,6 +54,8 @@ class Extender {
 
  private:
   bool Leads() const { return election_ == nullptr || election_->leading(); }
+  // For a controller that must not act on what a broken watch has left out of date.
+  ControllerContext WhileInSync(kube::Api& api);
   void RunElection(kube::Api& api, Clock::duration lease_duration, const std::stop_token& stop);
   void Tick();
 
@@ -68,6 +72,9 @@ class Extender {
   Waker waker_;
   StartupTaintRemover taint_remover_;
   Evictor evictor_;
+  HoldKeeper hold_keeper_;
+  Preemptor preemptor_;
+  Restorer restorer_;
   std::atomic<Clock::time_point> last_tick_;
   Clock::time_point next_scan_;  // Only Tick() uses it.
   std::jthread tick_thread_;

@@ -1,4 +1,4 @@
-// What the cache answers to the scheduler's filter and preempt verbs. These are plain values.
+// What the cache answers to the scheduler's verbs and to the controllers. These are plain values.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +25,46 @@ struct Victims {
   std::string node;
   std::vector<std::string> uids;
   std::int64_t budget_violations = 0;  // How many of them a PodDisruptionBudget protects.
+};
+
+// Something that the cache has decided about a waiting pod, and that a controller must act on.
+struct Notice {
+  enum class Kind {
+    kEvict,       // Berth is to evict the pod's victims.
+    kTrial,       // The scheduler is to try the pod again. See room/eligibility.h.
+    kRetry,       // The scheduler is to try all refused pods again. `name` is that of a Node.
+    kWithdraw,    // The pod's nomination is to be removed, since it keeps room to no purpose.
+    kPreempting,  // The scheduler has been told to delete the pod's victims.
+    kFailed,      // Victims have died, and the pod was not bound in their place.
+    kVetoed,
+    kNoVictims,
+    kCollecting,
+  };
+  Kind kind = Kind::kEvict;
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string message;      // For an Event on the pod.
+  std::size_t victims = 0;  // For kPreempting.
+};
+
+// Pods of one node that are to be evicted together.
+struct EvictionOrder {
+  std::string node;
+  std::vector<std::string> victims;  // Their UIDs.
+  std::string room;                  // Words the room that is needed, or the shortfall.
+  // The pod that preempts, if there is one.
+  std::string ns;
+  std::string name;
+  std::int32_t priority = 0;
+};
+
+// A node that the scheduler is to try for a pod. An empty node withdraws the pod's nomination.
+struct Trial {
+  std::string ns;
+  std::string name;
+  std::string node;
+  bool nominate = false;  // The node must first be written into the pod's status.nominatedNodeName.
 };
 
 }  // namespace berth::extender

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
+#include "extender/room/eligibility.h"
+#include "extender/room/volume_holds.h"
 
 namespace berth::extender {
 namespace {
@@ -58,15 +60,29 @@ PendingPod Cache::MakePendingPod(const kube::Pod& pod) {
     const auto claim = claims.find(key);
     return claim == claims.end() || claim->second.volume.empty();
   };
-  return {pod.ns, pod.name, pod.uid, demands_.Share(pod.demand),
-          pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound)};
+  return {pod.ns,
+          pod.name,
+          pod.uid,
+          demands_.Share(pod.demand),
+          pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound),
+          pod.owner.kind,
+          pod.claims};
 }
 
 CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
   const bool proposes = pod.proposal && IsPlausible(*pod.proposal, pod.demand);
+  const bool may_have_successor = pod.proposal && !pod.claims.empty() && !pod.owner.kind.empty();
   return {.uid = pod.uid,
           .demand = demands_.Share(pod.demand),
           .proposal = proposes ? std::make_shared<const Placement>(*pod.proposal) : nullptr,
+          .traits = (pod.traits.repels.empty() ? traits_ : repellers_).Share(pod.traits),
+          .successor_key = may_have_successor ? std::make_shared<const SuccessorKey>(
+                                                    SuccessorKey{pod.name, pod.owner, pod.claims})
+                                              : nullptr,
+          .deadline = pod.deleting ? now_() + pod.grace_period : Clock::time_point(),
+          .lifetime = pod.lifetime,
+          .admitted = pod.admitted,
+          .running = pod.phase == kube::Pod::Phase::kRunning,
           .deleting = pod.deleting,
           .listing = listing_};
 }
@@ -117,27 +133,44 @@ void Cache::RemoveClaim(const std::string& key) {
   nodes_.SetClaim(key, std::nullopt);
 }
 
+void Cache::ForgetUnbound(const std::string& uid) {
+  unbound_.Forget(uid);
+  unschedulable_.Forget(uid);
+  const std::optional<HoldTable::Found> held = holds_.Find(uid);
+  if (held && held->hold.reason != Hold::Reason::kRestart) holds_.Remove(uid);
+  contest_ended_.notify_all();
+}
+
+void Cache::PutBoundPod(const kube::Pod& pod) {
+  const CachedPod* known = nodes_.Get(pod.node).FindPod(pod.uid);
+  const bool arrives = known == nullptr;
+  const bool starts_to_leave = pod.deleting && (arrives || !known->deleting);
+  nodes_.Edit(pod.node, [&](CachedNode& node) { return node.PutPod(MakeCachedPod(pod)); });
+  ForgetUnbound(pod.uid);
+  const CachedNode& node = nodes_.Get(pod.node);
+  if (arrives) NoteSuccessor(holds_, node, pod.Identity());
+  if (starts_to_leave) HoldForSuccessor(Room(), node, *node.FindPod(pod.uid), /*has_ended=*/false);
+}
+
 void Cache::PutPod(const kube::Pod& pod) {
   if (pod.phase == kube::Pod::Phase::kEnded) return RemovePod(pod);
   const std::lock_guard lock(mutex_);
-  if (!pod.node.empty()) {
-    nodes_.Edit(pod.node, [&](CachedNode& node) { return node.PutPod(MakeCachedPod(pod)); });
-    unbound_.Forget(pod.uid);
-    contest_ended_.notify_all();
-  } else if (pod.deleting) {
-    // It can never be bound, and a finalizer may keep it, with its nomination, for ever.
-    unbound_.Forget(pod.uid);
-    contest_ended_.notify_all();
-  } else if (!pod.nominated_node.empty() || unbound_.Contains(pod.uid)) {
+  if (!pod.node.empty()) return PutBoundPod(pod);
+  // It can never be bound, and a finalizer may keep it, with its nomination, for ever.
+  if (pod.deleting) return ForgetUnbound(pod.uid);
+  unschedulable_.See(pod.uid, listing_);
+  if (!pod.nominated_node.empty() || unbound_.Contains(pod.uid)) {
     unbound_.Nominate(MakePendingPod(pod), pod.nominated_node, listing_, now_());
   }
 }
 
 void Cache::RemovePod(const kube::Pod& pod) {
   const std::lock_guard lock(mutex_);
-  unbound_.Forget(pod.uid);
-  contest_ended_.notify_all();
-  if (pod.node.empty()) return;
+  ForgetUnbound(pod.uid);
+  const CachedNode& cached = nodes_.Get(pod.node);
+  const CachedPod* known = cached.FindPod(pod.uid);
+  if (known == nullptr) return;
+  HoldForSuccessor(Room(), cached, *known, /*has_ended=*/true);
   nodes_.Edit(pod.node, [&](CachedNode& node) {
     return node.RemovePods([&](const CachedPod& bound) { return bound.uid == pod.uid; });
   });
@@ -147,6 +180,7 @@ void Cache::AdoptWaitingPod(const kube::Pod& pod) {
   if (!pod.node.empty() || pod.deleting) return;
   const std::lock_guard lock(mutex_);
   unbound_.Adopt(MakePendingPod(pod), now_());
+  any_adopted_ |= policy().preemption || policy().reserve_after.count() > 0;
 }
 
 void Cache::ReconsiderAllNodes() {
@@ -162,6 +196,13 @@ void Cache::BeginPodList() {
 void Cache::EndPodList() {
   const std::lock_guard lock(mutex_);
   unbound_.DropUnlistedNominations(listing_);
+  unschedulable_.ForgetUnlisted(listing_);
+  const RoomContext room = Room();
+  nodes_.ForEach([&](const CachedNode& node) {
+    for (const CachedPod& pod : node.pods()) {
+      if (pod.listing != listing_) HoldForSuccessor(room, node, pod, /*has_ended=*/true);
+    }
+  });
   nodes_.EditAll([this](CachedNode& node) {
     return node.RemovePods([this](const CachedPod& pod) { return pod.listing != listing_; });
   });
@@ -180,8 +221,8 @@ std::optional<Clock::time_point> Cache::AvoidContestedNodes(
             : std::nullopt;
     if (!contest) {
       uncontested.push_back(shortlist[i]);
-    } else if (now < *contest + kBindPatience) {
-      return *contest + kBindPatience;
+    } else if (now < contest->latest + kBindPatience) {
+      return contest->latest + kBindPatience;
     }
   }
   if (!uncontested.empty()) shortlist = std::move(uncontested);
@@ -195,12 +236,14 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
   if (const Reservation* reservation = unbound_.FindReservation(pod.uid)) {
     return PassOnlyReservedNode(*reservation, candidates);
   }
+  unschedulable_.NoteScheduler(pod.scheduler);
   const PendingPod pending = MakePendingPod(pod);
   // The scheduler can honour a pod's preferences only among the nodes that it is left with.
   const std::size_t limit = pod.has_preferences ? 0 : policy().shortlist;
   Clock::time_point now = now_();
   Filtered filtered;
   bool any_skipped = false;
+  bool volume_contests = false;
   const auto try_node = [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
     const CachedNode& node = nodes_.Get(candidates[at]);
     const Rating rating = node.Rate(pending);
@@ -208,8 +251,12 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
       filtered.refused.push_back({at, *rating.refusal});
       return std::nullopt;
     }
-    // A pod that awaits a volume cannot afford a refused bind, so it gets no contested node at all.
-    if (pending.awaits_volume && unbound_.Contest(node, pending, now)) {
+    // A pod that awaits a volume cannot afford a refused bind. So it gets no contested node at all,
+    // and no other pod gets a node that it contests.
+    const auto contest = pending.awaits_volume || volume_contests
+                             ? unbound_.Contest(node, pending, now)
+                             : std::nullopt;
+    if (contest && (pending.awaits_volume || contest->by_volume)) {
       any_skipped = true;
       return std::nullopt;
     }
@@ -220,6 +267,7 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
   std::vector<NodeSampler::Choice> shortlist;
   while (true) {
     filtered.refused.clear();
+    volume_contests = unbound_.AnyContestByVolume(now);
     shortlist = sampler_.Shortlist(candidates, limit, try_node);
     if (pending.awaits_volume) break;
     const auto due = AvoidContestedNodes(pending, candidates, shortlist, now);
@@ -232,7 +280,7 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
   std::vector<std::uint32_t> best_nodes;
   for (const NodeSampler::Choice& choice : shortlist) {
     filtered.passed.push_back(choice.position);
-    if (best_nodes.size() < UnboundPods::kContestedNodes) {
+    if (pending.awaits_volume || best_nodes.size() < UnboundPods::kContestedNodes) {
       best_nodes.push_back(nodes_.Get(candidates[choice.position]).id());
     }
   }
@@ -241,9 +289,16 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
   } else if (any_skipped) {
     unbound_.Requeue(pod.uid);
     return absl::UnavailableError(
-        "waiting to learn where other pods go, before a volume ties this one to a node");
+        pending.awaits_volume
+            ? "waiting to learn where other pods go, before a volume ties this one to a node"
+            : "waiting to learn to which node a volume will tie another pod");
   } else {
-    unbound_.Refuse(pending, candidates, pod.nominated_node, now_());
+    unbound_.Refuse(pending, candidates, now_());
+    if (UnschedulablePod* waiting = unschedulable_.Find(pod.uid))
+      NoteRefusal(*waiting, candidates, pod.nominated_node, now_());
+    // The pod is no longer as good as bound, and must be free to preempt.
+    const std::optional<HoldTable::Found> held = holds_.Find(pod.uid);
+    if (held && held->hold.reason == Hold::Reason::kVolume) holds_.Remove(pod.uid);
   }
   return filtered;
 }
@@ -256,19 +311,6 @@ std::vector<Rating> Cache::Rate(const kube::Pod& pod,
   const PendingPod pending = MakePendingPod(pod);
   for (const std::string_view name : candidates) ratings.push_back(nodes_.Get(name).Rate(pending));
   return ratings;
-}
-
-std::vector<Victims> Cache::VetVictims(const kube::Pod& pod, std::vector<Victims> proposals) {
-  const std::lock_guard lock(mutex_);
-  // Otherwise a second set of victims would die for the same pod.
-  if (unbound_.AwaitsVictimsRoom(pod.uid, now_())) return {};
-  const PendingPod pending = MakePendingPod(pod);
-  std::erase_if(proposals, [&](const Victims& victims) {
-    if (victims.uids.empty()) return true;  // The scheduler takes an empty list for a fault.
-    const Node ledger = nodes_.Get(victims.node).LedgerFor(pending, victims.uids);
-    return std::holds_alternative<Refusal>(Place(ledger, pod.demand, policy(), nodes_.volumes()));
-  });
-  return proposals;
 }
 
 bool Cache::MarkWarned(const kube::Pod& pod) {
@@ -287,6 +329,26 @@ PendingPod Cache::ToPendingPod(const kube::Pod& pod) {
   return MakePendingPod(pod);
 }
 
+// Keeps clear of all the room that others are waiting for, if the pod fits beside it.
+Verdict Cache::PlaceBesideHolds(const CachedNode& node, const PendingPod& pod,
+                                const Volumes& claims, std::span<const CachedPod> joining) const {
+  using enum CachedNode::Respect;
+  const auto place = [&](const Node& ledger) {
+    return Place(ledger, *pod.demand, policy(), claims);
+  };
+  std::optional<Node> ledger = node.LedgerFor(pod, kEverybody, joining);
+  const bool contested =
+      unbound_.ChargeContestants(node, pod, /*only_by_volume=*/true, now_(), ledger).has_value();
+  Verdict verdict = place(*ledger);
+  if (std::holds_alternative<Fit>(verdict) || !(contested || node.keeps_room())) return verdict;
+  verdict = place(node.LedgerFor(pod, kPrior, joining));
+  if (std::holds_alternative<Refusal>(verdict) &&
+      std::holds_alternative<Fit>(place(node.LedgerFor(pod, kNobody, joining)))) {
+    return Refusal{Refusal::Code::kRoomHeld};
+  }
+  return verdict;
+}
+
 absl::StatusOr<std::optional<Reservation>> Cache::Reserve(const PendingPod& pod,
                                                           const std::string& node,
                                                           const Volumes& claims,
@@ -303,7 +365,7 @@ absl::StatusOr<std::optional<Reservation>> Cache::Reserve(const PendingPod& pod,
     if (other.uid == pod.uid) return std::nullopt;
     joining.push_back(MakeCachedPod(other));
   }
-  const Verdict verdict = Place(cached.LedgerFor(pod, {}, joining), *pod.demand, policy(), claims);
+  const Verdict verdict = PlaceBesideHolds(cached, pod, claims, joining);
   if (const Refusal* refusal = std::get_if<Refusal>(&verdict)) {
     return NoLongerFits(node, *refusal, *pod.demand);
   }
@@ -371,6 +433,7 @@ void Cache::Expire() {
   const Clock::time_point now = now_();
   nodes_.Refresh(now - stale_after_);
   unbound_.Expire(now);
+  holds_.RemoveIf([now](const CachedNode&, const Hold& hold) { return hold.until <= now; });
 }
 
 std::vector<std::string> Cache::WakePods() {

@@ -11,8 +11,7 @@
 
 #include "core/placement/node_sampler.h"
 #include "extender/cache/answers.h"
-#include "extender/cache/node_table.h"
-#include "extender/cache/unbound_pods.h"
+#include "extender/room/context.h"
 #include "kube/objects/pod.h"
 
 namespace berth::extender {
@@ -25,13 +24,15 @@ struct ReservedPod {
 
 // Thread-safe. One private lock guards everything, so checking for room and reserving it are one
 // step. No method does I/O or parses anything, and none reads any clock but the one it was given.
-// unbound_pods.h shows how the methods move a pod from state to state.
+// unbound_pods.h shows how the methods move a pod from state to state. The methods about holds and
+// victims are in cache_room.cc, and leave the decisions to extender/room/.
 class Cache {
  public:
   Cache(const Config& config, TimeSource now);
 
   // The policy never changes.
   const Policy& policy() const { return nodes_.policy(); }
+  Clock::time_point Now() const { return now_(); }
 
   // For the watches.
 
@@ -40,12 +41,19 @@ class Cache {
   // `age` is how long ago the report was written; without one, it was written just now.
   void PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age);
   void RemoveReport(std::string_view name);
+  // What the NodeBerth of `node` says is held there.
+  void PutStoredHolds(const std::string& node, kube::StoredHolds stored);
+  void PutBudget(DisruptionBudget budget);
+  void RemoveBudget(const std::string& ns, const std::string& name);
+  void NoteBudgetsListed();
   void PutVolume(Volume volume);
   void RemoveVolume(const std::string& name);
   void PutClaim(const std::string& key, Claim claim);
   void RemoveClaim(const std::string& key);
   void PutPod(const kube::Pod& pod);
   void RemovePod(const kube::Pod& pod);
+  // Call this after PutPod() for a pod that the scheduler found unschedulable `age` ago.
+  void PutUnschedulablePod(const kube::Pod& pod, kube::SchedulingNeeds needs, Clock::duration age);
   // Makes an unbound pod wait that an earlier process may have refused.
   void AdoptWaitingPod(const kube::Pod& pod);
   // Makes the next WakePods() try the waiting pods on every node, and not only on those that have
@@ -62,8 +70,10 @@ class Cache {
   absl::StatusOr<Filtered> Filter(const kube::Pod& pod,
                                   std::span<const std::string_view> candidates);
   std::vector<Rating> Rate(const kube::Pod& pod, std::span<const std::string_view> candidates);
-  // Returns those of the scheduler's `proposals` after which the pod would fit.
-  std::vector<Victims> VetVictims(const kube::Pod& pod, std::vector<Victims> proposals);
+  // Answers the scheduler's `proposals` with the victims that it is to delete, if any, and holds
+  // their room for the pod.
+  std::optional<Victims> Preempt(const kube::Pod& pod, kube::SchedulingNeeds needs,
+                                 std::span<const Victims> proposals);
   // Returns true the first time that it is called for a pod.
   bool MarkWarned(const kube::Pod& pod);
 
@@ -92,7 +102,7 @@ class Cache {
 
   // For the controllers and the metrics.
 
-  // Applies the passing of time to reports, nominations and pods. Call it a few times a second.
+  // Applies the passing of time to reports, holds and pods. Call it a few times a second.
   void Expire();
   // Wakes the waiting pods that have come to fit since the last call, and returns the nodes that
   // they fit.
@@ -103,9 +113,26 @@ class Cache {
   // filters passed for them. Successive values of `turn` give different Nodes.
   std::optional<std::string> SubstituteForWakeUp(std::string_view node, std::size_t turn) const;
 
+  // Decides on victims and holds for the waiting pods. Call it a few times a second, but only on
+  // the leader, and only while the cache is complete and up to date.
+  void PlanRoom();
+  std::vector<Notice> TakeNotices();
+  // Each of these three returns what is still to be done, if anything.
+  std::optional<EvictionOrder> FindVictimsOf(const std::string& uid) const;
+  std::optional<EvictionOrder> FindVictimsOfShortfall(std::string_view node);
+  std::optional<Trial> FindTrial(const std::string& uid);
+  // The API server has refused to evict the pod, so other victims are chosen for a while.
+  void SpareVictim(std::string_view node, std::string_view uid);
+  std::optional<Hold> FindHold(const std::string& uid) const;
+  // The controller of the pod `uid`, which has ended, wants `wanted` pods with its claims.
+  void NoteWantedPods(const std::string& uid, std::int64_t wanted);
+  std::set<std::string> TakeNodesWithUnsavedHolds();
+  kube::StoredHolds HoldsOn(std::string_view node) const;
+
   // `visit` runs under the lock. It must be quick, keep no reference, and not call the cache.
   void VisitNode(std::string_view name, absl::FunctionRef<void(const CachedNode&)> visit) const;
   void VisitNodes(absl::FunctionRef<void(const CachedNode&)> visit) const;
+  void VisitHolds(absl::FunctionRef<void(const Hold&)> visit) const;
   std::size_t CountBoundPods() const;
   std::size_t CountWaitingPods() const;
   PodState StateOf(const std::string& uid) const;
@@ -114,6 +141,11 @@ class Cache {
   // The caller of each of these holds the lock.
   PendingPod MakePendingPod(const kube::Pod& pod);
   CachedPod MakeCachedPod(const kube::Pod& pod);
+  RoomContext Room();
+  void PutBoundPod(const kube::Pod& pod);
+  void ForgetUnbound(const std::string& uid);
+  Verdict PlaceBesideHolds(const CachedNode& node, const PendingPod& pod, const Volumes& claims,
+                           std::span<const CachedPod> joining) const;
   std::optional<Clock::time_point> AvoidContestedNodes(const PendingPod& pod,
                                                        std::span<const std::string_view> candidates,
                                                        std::vector<NodeSampler::Choice>& shortlist,
@@ -127,9 +159,17 @@ class Cache {
   mutable std::mutex mutex_;
   // Notified when a pod leaves PassedFilter, which another pod's Filter() may be waiting for.
   std::condition_variable contest_ended_;
-  DemandPool demands_;
+  ValuePool<Demand> demands_;
+  ValuePool<PodTraits> traits_;     // Of the bound pods without required pod anti-affinity.
+  ValuePool<PodTraits> repellers_;  // Of those with it.
   NodeTable nodes_;
   UnboundPods unbound_{nodes_};
+  HoldTable holds_{nodes_};
+  UnschedulablePods unschedulable_;
+  DisruptionBudgets budgets_;
+  bool budgets_known_ = false;
+  bool any_adopted_ = false;  // Since the scheduler was last asked to try all refused pods.
+  std::vector<Notice> notices_;
   NodeSampler sampler_;
   std::uint32_t listing_ = 0;  // How many lists of all pods have begun.
 };

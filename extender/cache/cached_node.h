@@ -9,50 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/placement/place.h"
-#include "extender/cache/demand_pool.h"
-#include "extender/clock.h"
+#include "core/placement/make_room.h"
+#include "extender/cache/cached_pod.h"
 #include "kube/objects/node_berth.h"
 #include "kube/objects/node_object.h"
 
 namespace berth::extender {
-
-// A pod that is bound to a node. The cache has one of these for every pod of the cluster, so it
-// contains only what placement needs, and not even the pod's name.
-struct CachedPod {
-  std::string uid;
-  SharedDemand demand;
-  std::shared_ptr<const Placement> proposal;  // Its berth.dev/placement annotation, or null.
-  bool deleting = false;
-  // The number of the latest list of all pods that had begun when this pod was last seen.
-  std::uint32_t listing = 0;
-};
-
-// Room on one node that is kept for a pod which is not bound yet. UnboundPods derives the holds
-// from its pods' states, and decides when they end.
-struct RoomHold {
-  enum class Kind : std::uint8_t {
-    kReservation,  // The pod is being bound. The room is kept from every other pod.
-    kNomination,   // The pod waits for its victims. A pod of higher priority may take the room.
-  };
-
-  Kind kind = Kind::kReservation;
-  std::string uid;
-  SharedDemand demand;
-  std::shared_ptr<const Placement> placement;  // Null for a nomination, which names only the node.
-};
-
-// A pod that the scheduler is trying to place.
-struct PendingPod {
-  std::string ns;
-  std::string name;
-  std::string uid;
-  SharedDemand demand;
-  // The pod needs a NUMA node or a disk, and has a PersistentVolumeClaim that is not bound. The
-  // scheduler binds the claim before it calls bind. That takes seconds, and a local volume then
-  // ties the pod to that node for good.
-  bool awaits_volume = false;
-};
 
 // The Node, the report and the pods arrive on separate watches, so any of them may be missing.
 //
@@ -76,8 +38,12 @@ class CachedNode {
   bool softly_tainted() const { return softly_tainted_; }
   // The position of the taint berth.dev/not-ready in spec.taints, or -1.
   int startup_taint() const { return startup_taint_; }
+  NodeTraits traits() const { return {name_, labels_, taints_, unschedulable_}; }
+  const NodeFacts& facts() const { return facts_; }
   // Whether nothing at all is known about the node, so that it can be forgotten.
-  bool empty() const { return !exists_ && !berth_.report && pods_.empty() && holds_.empty(); }
+  bool empty() const {
+    return !exists_ && !berth_.report && pods_.empty() && charges_.empty() && holds_.empty();
+  }
 
   // Null if the node has no report, or if the report belongs to an earlier Node of the same name.
   const Report* report() const;
@@ -85,8 +51,11 @@ class CachedNode {
   bool stale() const { return facts_.stale; }
   std::span<const CachedPod> pods() const { return pods_; }
   const CachedPod* FindPod(std::string_view uid) const;
-  const RoomHold* FindHold(std::string_view uid) const;
-  bool has_nominations() const { return has_nominations_; }
+  std::span<const PendingCharge> charges() const { return charges_; }
+  std::span<const Hold> holds() const { return holds_; }
+  const Hold* FindHold(std::string_view uid) const;
+  // Whether a hold or a nomination keeps room here. If not, equal demands get equal answers.
+  bool keeps_room() const { return keeps_room_; }
 
   // Each of the methods that change the node returns whether the change may have made room for a
   // pod that did not fit before.
@@ -98,23 +67,45 @@ class CachedNode {
   bool ClearReport();
   // Marks the report as stale if it was written before `limit`, and as fresh otherwise.
   bool ExpireReportBefore(Clock::time_point limit);
-  // Adds or updates a bound pod. It takes the place of any hold for the same pod.
+  // Adds or updates a bound pod. It takes the place of any pending charge for the same pod.
   bool PutPod(CachedPod pod);
   bool RemovePods(absl::FunctionRef<bool(const CachedPod&)> which);
-  bool PutHold(RoomHold hold);
+  // Makes the pod no victim before `until`.
+  void Spare(std::string_view uid, Clock::time_point until);
+  bool PutCharge(PendingCharge charge);
+  bool RemoveCharge(std::string_view uid);
+  // Only HoldTable calls these two.
+  bool PutHold(Hold hold);
   bool RemoveHold(std::string_view uid);
   // Call this after a PersistentVolume or a claim has changed, since the disk that a pod is charged
   // on can depend on them. `is_affected` says whether the change concerns a claim.
   bool NoteVolumesChanged(absl::FunctionRef<bool(const std::string&)> is_affected);
 
-  // The ledger by which `pod` is judged. It charges the bound pods, the reservations, and the
-  // nominations of other pods whose priority is at least that of `pod`. The pods whose UIDs are in
-  // `leaving` are left out. Those in `joining` are charged too, unless they already are.
-  Node LedgerFor(const PendingPod& pod, std::span<const std::string> leaving = {},
+  // Whose room a pod has to leave alone.
+  enum class Respect {
+    kNobody,
+    kPrior,     // That of the holds and nominations that keep it out.
+    kEverybody  // Also that of lower priorities, which it takes only if it must.
+  };
+  // The ledger by which `pod` is judged. It charges the bound pods, the reservations, and the held
+  // room that `respect` names. The pods in `joining` are charged too, unless they already are.
+  Node LedgerFor(const PendingPod& pod, Respect respect = Respect::kPrior,
                  std::span<const CachedPod> joining = {}) const;
   // Whether `pod` fits LedgerFor(pod), and how well. The latest answer is remembered until the node
   // changes, so a run of equal pods costs one pointer comparison for each node.
   Rating Rate(const PendingPod& pod) const;
+  // Whether kube-scheduler's own count of the node's totals leaves no room for the pod.
+  bool LacksAllocatableFor(const Demand& demand) const {
+    return CheckAllocatable(Ledger(), facts_, demand).has_value();
+  }
+
+  // Where one of the node's pods is charged.
+  const Placement& PlacementOf(const CachedPod& pod) const;
+  // The lowest priority among the pods that could be victims, or INT32_MAX.
+  std::int32_t LowestPriority() const;
+  // The node as a search for room sees it. The result points into `node_pods`, which is
+  // overwritten, and is valid until the node changes.
+  Occupancy Occupy(Clock::time_point now, std::vector<NodePod>& node_pods) const;
 
  private:
   struct Berth {
@@ -124,19 +115,29 @@ class CachedNode {
     Clock::time_point at;
   };
 
-  Node Build(std::span<const std::string> leaving, std::span<const CachedPod> joining,
-             bool without_deleting) const;
+  using Moves = std::vector<std::pair<std::string, Placement>>;
+
+  // `moves` receives the pods that are charged elsewhere than they propose, by UID.
+  Node Build(std::span<const CachedPod> joining, bool without_deleting,
+             Moves* moves = nullptr) const;
   const Node& Ledger() const;
+  const Placement& ChargedAt(std::string_view uid, const Placement* proposal) const;
+  // The holds whose pods have not taken their room yet, and the nominations in the form of holds.
+  std::span<const Hold> OpenHolds() const;
+  Rating RateBesideHolds(const PendingPod& pod) const;
   // Drops everything that was computed from the node's state. Always returns true.
   bool Changed();
 
   // The members that a scan over thousands of nodes reads come first, to share a cache line.
   mutable SharedDemand rated_;
   mutable Rating rating_;
-  bool has_nominations_ = false;
+  bool keeps_room_ = false;
   bool softly_tainted_ = false;
   mutable bool ledger_reads_volumes_ = false;
   mutable std::optional<Node> ledger_;
+  mutable Moves moves_;  // Of ledger_.
+  mutable std::optional<std::vector<Hold>> open_holds_;
+  mutable std::optional<std::int32_t> lowest_priority_;
 
   const std::string name_;
   const std::uint32_t id_;
@@ -146,11 +147,15 @@ class CachedNode {
   bool exists_ = false;
   std::string uid_;
   std::string zone_;
+  Labels labels_;
+  std::vector<Taint> taints_;
+  bool unschedulable_ = false;
   int startup_taint_ = -1;
   NodeFacts facts_;
   Berth berth_;
   std::vector<CachedPod> pods_;
-  std::vector<RoomHold> holds_;
+  std::vector<PendingCharge> charges_;
+  std::vector<Hold> holds_;
 };
 
 }  // namespace berth::extender

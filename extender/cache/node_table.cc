@@ -28,10 +28,14 @@ void NodeTable::ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const 
 void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change) {
   auto found = nodes_.find(name);
   if (found == nodes_.end()) {
-    if (free_ids_.empty()) free_ids_.push_back(nodes_.size());
+    if (free_ids_.empty()) {
+      free_ids_.push_back(by_id_.size());
+      by_id_.emplace_back();
+    }
     auto node =
         std::make_unique<CachedNode>(std::string(name), free_ids_.back(), policy_, volumes_);
     free_ids_.pop_back();
+    by_id_[node->id()] = node.get();
     const std::string_view key = node->name();
     found = nodes_.emplace(key, std::move(node)).first;
   }
@@ -40,6 +44,7 @@ void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)>
   if (!node.empty()) return;
   changes_.nodes.erase(node.name());
   free_ids_.push_back(node.id());
+  by_id_[node.id()] = &unknown_;
   nodes_.erase(found);
 }
 

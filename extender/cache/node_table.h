@@ -27,6 +27,9 @@ class NodeTable {
   // The result is valid until the table next changes. For a name that is not known, it is an empty
   // node whose id is kNoId.
   const CachedNode& Get(std::string_view name) const;
+  // The same by id, which must be below id_limit().
+  const CachedNode& Get(std::size_t id) const { return *by_id_[id]; }
+  std::size_t id_limit() const { return by_id_.size(); }
   void ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const;
 
   // Changes one node, or each node. `change` returns whether it may have made room.
@@ -57,6 +60,7 @@ class NodeTable {
   const CachedNode unknown_{"", kNoId, policy_, volumes_};
   // Each key points into its node's own name.
   absl::flat_hash_map<std::string_view, std::unique_ptr<CachedNode>> nodes_;
+  std::vector<const CachedNode*> by_id_;  // A free id points to `unknown_`.
   std::vector<std::uint32_t> free_ids_;
   Changes changes_;
 };

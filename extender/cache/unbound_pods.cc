@@ -10,8 +10,6 @@ namespace {
 constexpr std::chrono::minutes kAttemptLifetime{10};
 // The API server drops an Event after an hour, so a warning may then be given again.
 constexpr std::chrono::hours kWarningLifetime{1};
-// Enough for the plugin to sweep the victims' scratch folders and for its damped figures to fall.
-constexpr std::chrono::seconds kVictimsRoomTime{90};
 
 // Bind reads a pod from the API server if more than this many have passed filter after it.
 constexpr std::size_t kMaxPassed = 512;
@@ -19,8 +17,9 @@ constexpr std::size_t kMaxPassed = 512;
 // because a burst has many of them at once.
 constexpr std::size_t kMaxContestants = 16;
 // A bind that has not come after this long will probably never come.
+constexpr std::chrono::seconds kBindTime{30};
 std::chrono::seconds ContestTime(const PendingPod& pod) {
-  return std::chrono::seconds(pod.awaits_volume ? 30 : 1);
+  return pod.awaits_volume ? kBindTime : std::chrono::seconds(1);
 }
 
 bool IsResting(PodState state) {
@@ -48,7 +47,7 @@ void UnboundPods::Enter(Record& record, PodState state) {
   record.state = state;
   if (state == PodState::kWaiting) ++waiting_count_;
   if (state == PodState::kPassedFilter) passed_.push_back(&record);
-  UpdateHold(record);
+  UpdateCharge(record);
 }
 
 void UnboundPods::Rest(Record& record) {
@@ -58,47 +57,43 @@ void UnboundPods::Rest(Record& record) {
 
 void UnboundPods::NominationChanged(Record& record) {
   if (IsResting(record.state)) return Rest(record);
-  UpdateHold(record);
+  UpdateCharge(record);
 }
 
-std::optional<std::pair<std::string, RoomHold>> UnboundPods::WantedHold(const Record& record) {
+std::optional<std::pair<std::string, PendingCharge>> UnboundPods::WantedCharge(
+    const Record& record) {
   if (record.state == PodState::kReserved) {
-    return std::pair(record.reservation.node,
-                     RoomHold{RoomHold::Kind::kReservation, record.pod.uid, record.pod.demand,
-                              std::make_shared<const Placement>(record.reservation.placement)});
+    return std::pair(
+        record.reservation.node,
+        PendingCharge{PendingCharge::Kind::kReservation, record.pod.uid, record.pod.demand,
+                      std::make_shared<const Placement>(record.reservation.placement),
+                      record.pod.owner_kind, record.pod.claims});
   }
   if (!record.nomination) return std::nullopt;
-  return std::pair(record.nomination->node, RoomHold{RoomHold::Kind::kNomination, record.pod.uid,
-                                                     record.nomination->demand});
+  return std::pair(
+      record.nomination->node,
+      PendingCharge{PendingCharge::Kind::kNomination, record.pod.uid, record.nomination->demand});
 }
 
-void UnboundPods::UpdateHold(Record& record) {
-  const auto wanted = WantedHold(record);
-  const std::string previous = std::exchange(record.hold_node, wanted ? wanted->first : "");
-  if (!previous.empty() && previous != record.hold_node) {
-    nodes_.Edit(previous, [&](CachedNode& node) { return node.RemoveHold(record.pod.uid); });
+void UnboundPods::UpdateCharge(Record& record) {
+  const auto wanted = WantedCharge(record);
+  const std::string previous = std::exchange(record.charged_node, wanted ? wanted->first : "");
+  if (!previous.empty() && previous != record.charged_node) {
+    nodes_.Edit(previous, [&](CachedNode& node) { return node.RemoveCharge(record.pod.uid); });
   }
   if (!wanted) return;
-  nodes_.Edit(wanted->first, [&](CachedNode& node) { return node.PutHold(wanted->second); });
+  nodes_.Edit(wanted->first, [&](CachedNode& node) { return node.PutCharge(wanted->second); });
 }
 
 void UnboundPods::Nominate(const PendingPod& pod, const std::string& node, std::uint32_t listing,
                            Clock::time_point now) {
   Record& record = Open(pod, now);
   if (record.state == PodState::kReserved) return;
-  std::optional<Nomination>& nomination = record.nomination;
-  std::optional<Clock::time_point> kept_until = nomination ? nomination->kept_until : std::nullopt;
-  if (AwaitsVictimsRoom(pod.uid, now)) {
-    kept_until = std::max(kept_until, record.wait.victims_room_due);
-  }
   // No node will ever take a pod whose request is invalid, so it must not keep others out.
-  const bool valid = pod.demand->problem.empty();
-  if (valid && !node.empty()) {
-    nomination = Nomination{node, pod.demand, listing};
-  } else if (valid && nomination && kept_until) {
-    nomination = Nomination{nomination->node, pod.demand, listing, kept_until};
+  if (pod.demand->problem.empty() && !node.empty()) {
+    record.nomination = Nomination{node, pod.demand, listing};
   } else {
-    nomination.reset();
+    record.nomination.reset();
   }
   NominationChanged(record);
 }
@@ -129,23 +124,19 @@ void UnboundPods::Forget(const std::string& uid) {
 }
 
 void UnboundPods::Refuse(const PendingPod& pod, std::span<const std::string_view> candidates,
-                         std::string_view nominated_node, Clock::time_point now) {
+                         Clock::time_point now) {
   Record& record = Open(pod, now);
   if (record.state == PodState::kReserved) return;
-  const std::optional<Clock::time_point> due =
-      record.state == PodState::kWaiting ? record.wait.victims_room_due : std::nullopt;
   record.pod = pod;
   record.since = now;
   Enter(record, PodState::kWaiting);
 
-  Wait& wait = record.wait;
-  if (nominated_node.empty() && due > now) wait.victims_room_due = due;
+  Candidates& passed = record.wait.candidates;
+  passed = {std::vector<bool>(nodes_.id_limit()), now,
+            candidates.size() >= Candidates::kSmallestSample};
   for (const std::string_view name : candidates) {
-    if (name == nominated_node) wait.victims_room_due = due.value_or(now + kVictimsRoomTime);
     const std::uint32_t id = nodes_.Get(name).id();
-    if (id == NodeTable::kNoId) continue;
-    if (id >= wait.candidates.size()) wait.candidates.resize(id + 1);
-    wait.candidates[id] = true;
+    if (id != NodeTable::kNoId) passed.by_id[id] = true;
   }
 }
 
@@ -215,8 +206,8 @@ bool UnboundPods::Wake(const CachedNode& node) {
   const auto fits = [&](const PendingPod& pod) {
     if (refused.contains(pod.demand.get())) return false;
     if (!node.Rate(pod).refusal) return true;
-    // Without nominations, a node that refuses one pod refuses every pod with the same demand.
-    if (!node.has_nominations()) refused.insert(pod.demand.get());
+    // Without holds, a node that refuses one pod refuses every pod with the same demand.
+    if (!node.keeps_room()) refused.insert(pod.demand.get());
     return false;
   };
   bool any = false;
@@ -224,8 +215,7 @@ bool UnboundPods::Wake(const CachedNode& node) {
     if (record.state != PodState::kWaiting) continue;
     Wait& wait = record.wait;
     const bool joined = node.joined_at() >= record.since;
-    const bool candidate =
-        wait.anywhere || (node.id() < wait.candidates.size() && wait.candidates[node.id()]);
+    const bool candidate = wait.anywhere || wait.candidates.Has(node.id());
     if (!(joined ? !wait.woken_for.contains(node.id()) : candidate) || !fits(record.pod)) continue;
     any = true;
     wait.woken_for.insert(node.id());
@@ -239,16 +229,9 @@ void UnboundPods::Expire(Clock::time_point now) {
     Record& record = (next++)->second;
     if (record.state == PodState::kReserved) continue;  // Only the API server can settle it.
     const Clock::duration idle = now - record.since;
-    const bool nomination_over =
-        record.nomination && record.nomination->kept_until && *record.nomination->kept_until <= now;
     const bool warning_over = record.warned && idle > kWarningLifetime;
-    if (nomination_over) record.nomination.reset();
     if (warning_over) record.warned = false;
-    if (warning_over || (!IsResting(record.state) && idle > kAttemptLifetime)) {
-      Rest(record);
-    } else if (nomination_over) {
-      NominationChanged(record);
-    }
+    if (warning_over || (!IsResting(record.state) && idle > kAttemptLifetime)) Rest(record);
   }
 }
 
@@ -285,40 +268,89 @@ void UnboundPods::ForEachReservation(
   }
 }
 
-bool UnboundPods::AwaitsVictimsRoom(const std::string& uid, Clock::time_point now) const {
-  return StateOf(uid) == PodState::kWaiting && records_.at(uid).wait.victims_room_due > now;
+std::string_view UnboundPods::NominatedNodeOf(const std::string& uid) const {
+  const auto found = records_.find(uid);
+  if (found == records_.end()) return {};
+  const std::optional<Nomination>& nomination = found->second.nomination;
+  return nomination ? nomination->node : std::string_view();
 }
 
-std::optional<Clock::time_point> UnboundPods::Contest(const CachedNode& node, const PendingPod& pod,
-                                                      Clock::time_point now) const {
-  std::optional<Node> ledger;
-  Clock::time_point latest;
-  const auto place = [&](const PendingPod& which) {
-    return Place(*ledger, *which.demand, nodes_.policy(), nodes_.volumes());
-  };
+const Candidates* UnboundPods::FindCandidates(const std::string& uid) const {
+  const PodState state = StateOf(uid);
+  if (state != PodState::kWaiting && state != PodState::kWoken) return nullptr;
+  const Wait& wait = records_.at(uid).wait;
+  return wait.anywhere ? nullptr : &wait.candidates;
+}
+
+bool UnboundPods::IsBeingBound(const std::string& uid, Clock::time_point now) const {
+  const PodState state = StateOf(uid);
+  return state == PodState::kReserved ||
+         (state == PodState::kPassedFilter && now - records_.at(uid).since <= kBindTime);
+}
+
+std::optional<UnboundPods::Contested> UnboundPods::ChargeContestants(
+    const CachedNode& node, const PendingPod& pod, bool only_by_volume, Clock::time_point now,
+    std::optional<Node>& ledger) const {
+  std::optional<Contested> contested;
   for (std::size_t at = 0; at < passed_.size(); ++at) {
     const Record& other = *passed_[at];
-    if (passed_.size() - at > kMaxContestants && !other.pod.awaits_volume) continue;
+    if ((only_by_volume || passed_.size() - at > kMaxContestants) && !other.pod.awaits_volume)
+      continue;
     if (now - other.since > ContestTime(other.pod) ||
         !std::binary_search(other.best_nodes.begin(), other.best_nodes.end(), node.id()) ||
         other.pod.uid == pod.uid) {
       continue;
     }
     if (!ledger) ledger = node.LedgerFor(pod);
-    const Verdict verdict = place(other.pod);
+    // Its room may be charged already, as a hold.
+    if (std::ranges::any_of(node.holds(), [&](const Hold& hold) {
+          return hold.IsFor(other.pod.Identity()) && KeepsOut(hold, pod.Identity(), node.holds());
+        })) {
+      continue;
+    }
+    const Verdict verdict = Place(*ledger, *other.pod.demand, nodes_.policy(), nodes_.volumes());
     if (const Fit* fit = std::get_if<Fit>(&verdict)) {
       ledger->Charge(*other.pod.demand, fit->placement);
-      latest = other.since;
+      contested = {other.since, other.pod.awaits_volume || (contested && contested->by_volume)};
     }
   }
-  if (!ledger || std::holds_alternative<Fit>(place(pod))) return std::nullopt;
-  return latest;
+  return contested;
+}
+
+std::optional<UnboundPods::Contested> UnboundPods::Contest(const CachedNode& node,
+                                                           const PendingPod& pod,
+                                                           Clock::time_point now) const {
+  std::optional<Node> ledger;
+  const std::optional<Contested> contested =
+      ChargeContestants(node, pod, /*only_by_volume=*/false, now, ledger);
+  if (!contested || !ledger ||
+      !Rate(*ledger, *pod.demand, nodes_.policy(), nodes_.volumes()).refusal) {
+    return std::nullopt;
+  }
+  return contested;
+}
+
+bool UnboundPods::AnyContestByVolume(Clock::time_point now) const {
+  return std::ranges::any_of(passed_, [now](const Record* record) {
+    return record->pod.awaits_volume && !record->best_nodes.empty() &&
+           now - record->since <= kBindTime;
+  });
+}
+
+void UnboundPods::SettleContests(
+    absl::FunctionRef<bool(const PendingPod&, const CachedNode&)> settle) {
+  for (Record* record : passed_) {
+    const auto settles = [&](std::uint32_t id) { return settle(record->pod, nodes_.Get(id)); };
+    if (record->pod.awaits_volume && std::ranges::any_of(record->best_nodes, settles)) {
+      record->best_nodes.clear();
+    }
+  }
 }
 
 std::optional<std::vector<bool>> UnboundPods::CandidatesOfPodsWokenFor(
     const CachedNode& node) const {
   for (const auto& [uid, record] : records_) {
-    if (record.wait.woken_for.contains(node.id())) return record.wait.candidates;
+    if (record.wait.woken_for.contains(node.id())) return record.wait.candidates.by_id;
   }
   return std::nullopt;
 }

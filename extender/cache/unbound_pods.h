@@ -36,7 +36,7 @@ namespace berth::extender {
 
 enum class PodState : std::uint8_t {
   kQueued,        // The scheduler has the next move, and no room is held.
-  kNominated,     // The same, but room is held on the node where the scheduler preempted for it.
+  kNominated,     // The same, but room is held on the node that the pod's status names.
   kWaiting,       // Filter refused it on every node. The scheduler cannot tell when it will fit.
   kWoken,         // It has come to fit a node, and the scheduler has not tried it again yet.
   kPassedFilter,  // Filter passed some nodes, and the scheduler has not called bind yet.
@@ -55,9 +55,21 @@ struct Reservation {
   bool seen_unbound = false;     // One read of the pod since that Binding has shown it unbound.
 };
 
-// After each transition, the RoomHolds on the nodes are made to match the pod's record, so a pod
-// holds room on at most one node. To hold room for another reason, add the reason to Record, to
-// WantedHold() and to Expire().
+// The nodes that the scheduler passed to filter, when filter last refused a pod.
+struct Candidates {
+  // The scheduler tries every node until it has found at least this many.
+  static constexpr std::size_t kSmallestSample = 100;
+
+  std::vector<bool> by_id;
+  Clock::time_point at;
+  bool sampled = false;  // There may be more nodes that the scheduler would pass.
+
+  bool Has(std::uint32_t id) const { return id < by_id.size() && by_id[id]; }
+};
+
+// After each transition, the PendingCharges on the nodes are made to match the pod's record, so a
+// pod is charged on at most one node. Room that is kept for any other reason is a Hold, in
+// HoldTable.
 //
 // The caller passes the time in. Not thread-safe; the Cache owns it and guards it.
 class UnboundPods {
@@ -71,9 +83,8 @@ class UnboundPods {
 
   // Transitions that the pod watch causes.
 
-  // Records the pod's status.nominatedNodeName, which is empty if it has none. The scheduler
-  // withdraws a nomination when the pod is refused and it finds no more victims; such a nomination
-  // is kept for as long as AwaitsVictimsRoom(). `listing` is as in CachedPod.
+  // Records the pod's status.nominatedNodeName, which is empty if it has none. `listing` is as in
+  // CachedPod.
   void Nominate(const PendingPod& pod, const std::string& node, std::uint32_t listing,
                 Clock::time_point now);
   // Ends the nominations of the pods that a complete list of pods did not contain.
@@ -81,7 +92,7 @@ class UnboundPods {
   // Makes a pod wait that may have been refused before this process began. Room on any node will
   // wake it.
   void Adopt(const PendingPod& pod, Clock::time_point now);
-  // Drops the record and the hold of a pod that is bound, has ended or is deleted.
+  // Drops the record and the charge of a pod that is bound, has ended or is deleted.
   void Forget(const std::string& uid);
 
   // Transitions that filter causes. They do not apply to a pod that is Reserved.
@@ -89,8 +100,9 @@ class UnboundPods {
   // Only room on one of `candidates`, or on a node that joins later, will wake the pod. The
   // scheduler has ruled out the other nodes itself, and notices by itself when that changes.
   void Refuse(const PendingPod& pod, std::span<const std::string_view> candidates,
-              std::string_view nominated_node, Clock::time_point now);
-  // `best_nodes` are the ids of at most kContestedNodes of the nodes that passed.
+              Clock::time_point now);
+  // `best_nodes` are the ids of the nodes that passed: all of them for a pod that awaits a volume,
+  // and otherwise at most kContestedNodes.
   void Pass(const PendingPod& pod, std::vector<std::uint32_t> best_nodes, Clock::time_point now);
   // For a pod that has passed filter and will not be bound in this attempt.
   void Requeue(const std::string& uid);
@@ -131,16 +143,30 @@ class UnboundPods {
   void ForEachReservation(
       absl::FunctionRef<void(const PendingPod&, const Reservation&)> visit) const;
 
-  // Whether the pod was refused on its nominated node a short while ago. Its victims have then
-  // gone, but their scratch space and their pages may not have left the node's report yet.
-  bool AwaitsVictimsRoom(const std::string& uid, Clock::time_point now) const;
+  // Empty if the pod has no nomination.
+  std::string_view NominatedNodeOf(const std::string& uid) const;
+  // Null unless filter has refused the pod, and has not passed it since.
+  const Candidates* FindCandidates(const std::string& uid) const;
+  // Whether the pod is reserved, or passed filter so recently that its bind is still expected.
+  bool IsBeingBound(const std::string& uid, Clock::time_point now) const;
 
   // The scheduler starts on the next pod before it binds the previous one, and does not say which
   // node it chose. So a pod that has just passed filter contests room on each of its best nodes.
-  // Returns none if `pod` fits `node` even if all such pods go there, and otherwise the time at
-  // which the latest of them passed.
-  std::optional<Clock::time_point> Contest(const CachedNode& node, const PendingPod& pod,
-                                           Clock::time_point now) const;
+  // Returns none if `pod` fits `node` even if all such pods go there.
+  struct Contested {
+    Clock::time_point latest;  // When the latest of those pods passed.
+    bool by_volume = false;    // One of them awaits a volume, and so cannot afford to lose.
+  };
+  std::optional<Contested> Contest(const CachedNode& node, const PendingPod& pod,
+                                   Clock::time_point now) const;
+  bool AnyContestByVolume(Clock::time_point now) const;
+  // Charges `ledger` with the pods, other than `pod`, that contest room on `node`.
+  std::optional<Contested> ChargeContestants(const CachedNode& node, const PendingPod& pod,
+                                             bool only_by_volume, Clock::time_point now,
+                                             std::optional<Node>& ledger) const;
+  // Calls `settle` for each pod that awaits a volume and each node that it contests, until that
+  // returns true because it has given the pod a hold there. The pod then contests no node.
+  void SettleContests(absl::FunctionRef<bool(const PendingPod&, const CachedNode&)> settle);
 
   // Returns none if the scheduler has tried again all the pods that were woken for `node`.
   // Otherwise returns, by node id, the nodes that passed the scheduler's filters for one of them.
@@ -151,20 +177,18 @@ class UnboundPods {
     std::string node;
     SharedDemand demand;
     std::uint32_t listing = 0;
-    std::optional<Clock::time_point> kept_until;  // Set once the scheduler has withdrawn it.
   };
   struct Wait {
-    bool anywhere = false;              // The pod was adopted, so its candidates are not known.
-    std::vector<bool> candidates;       // By node id.
+    bool anywhere = false;  // The pod was adopted, so its candidates are not known.
+    Candidates candidates;
     std::set<std::uint32_t> woken_for;  // Node ids.
-    std::optional<Clock::time_point> victims_room_due;
   };
   struct Record {
     PendingPod pod;
     PodState state = PodState::kQueued;
     Clock::time_point since;  // When the scheduler or the watch last moved it to a state.
     bool warned = false;
-    std::string hold_node;  // Where its RoomHold is, if it has one.
+    std::string charged_node;  // Where its PendingCharge is, if it has one.
 
     std::optional<Nomination> nomination;
     Wait wait;                              // In Waiting and Woken.
@@ -180,9 +204,9 @@ class UnboundPods {
   void Rest(Record& record);
   // For a record whose nomination has been set or cleared. May erase it.
   void NominationChanged(Record& record);
-  // The node and the hold that the record calls for, if any.
-  static std::optional<std::pair<std::string, RoomHold>> WantedHold(const Record& record);
-  void UpdateHold(Record& record);
+  // The node and the charge that the record calls for, if any.
+  static std::optional<std::pair<std::string, PendingCharge>> WantedCharge(const Record& record);
+  void UpdateCharge(Record& record);
 
   NodeTable& nodes_;
   std::map<std::string, Record> records_;  // By UID.

@@ -1,5 +1,6 @@
 #include "extender/cache/watches.h"
 
+#include "kube/objects/disruption_budget.h"
 #include "kube/objects/volume_objects.h"
 #include "support/log.h"
 
@@ -44,22 +45,26 @@ kube::WatchHandlers ByKey(std::function<void(const std::string&, Json)> put,
               }};
 }
 
-bool IsUnschedulable(Json pod) {
+// The condition by which the scheduler says that the pod is unschedulable, or null.
+Json UnschedulableCondition(Json pod) {
   for (const Json condition : pod["status"]["conditions"]) {
-    if (condition["reason"].Text() == "Unschedulable") return true;
+    if (condition["reason"].Text() == "Unschedulable") return condition;
   }
-  return false;
+  return {};
 }
 
 }  // namespace
 
-Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base)
+Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, bool with_budgets)
     : cache_(cache),
       nodes_(api, At(base, "/api/v1/nodes"), NodeHandlers()),
       reports_(api, At(base, kube::kNodeBerthsPath), ReportHandlers()),
       pods_(api, At(base, "/api/v1/pods", kube::kLivePods), PodHandlers()),
       volumes_(api, At(base, "/api/v1/persistentvolumes"), VolumeHandlers()),
-      claims_(api, At(base, "/api/v1/persistentvolumeclaims"), ClaimHandlers()) {}
+      claims_(api, At(base, "/api/v1/persistentvolumeclaims"), ClaimHandlers()) {
+  if (!with_budgets) return;
+  budgets_ = std::make_unique<kube::ListWatch>(api, At(base, kube::kBudgetsPath), BudgetHandlers());
+}
 
 absl::Status Watches::Listed() const {
   for (const kube::ListWatch* watch : {&nodes_, &reports_, &pods_, &volumes_, &claims_}) {
@@ -86,8 +91,13 @@ kube::WatchHandlers Watches::NodeHandlers() {
 }
 
 kube::WatchHandlers Watches::ReportHandlers() {
-  const auto remove = [this](const std::string& name) { cache_.RemoveReport(name); };
-  const auto put = [this, remove](const std::string& name, Json object) {
+  // The annotation with each node's holds, as it was last seen. Most writes leave it as it is.
+  const auto holds = std::make_shared<std::map<std::string, std::string>>();
+  const auto remove = [this, holds](const std::string& name) {
+    holds->erase(name);
+    cache_.RemoveReport(name);
+  };
+  const auto put = [this, holds, remove](const std::string& name, Json object) {
     absl::StatusOr<kube::NodeBerth> berth = kube::DecodeNodeBerth(object);
     if (!berth.ok()) {
       LogWarn("ignoring NodeBerth {}: {}", name, Message(berth.status()));
@@ -99,6 +109,12 @@ kube::WatchHandlers Watches::ReportHandlers() {
     if (!written && !reports_.in_sync()) written = berth->observed_at;
     std::optional<Clock::duration> age;
     if (written) age = reports_.ServerTime() - std::min(*written, reports_.ServerTime());
+    const auto [seen, is_new] = holds->try_emplace(name);
+    if (is_new || seen->second != berth->holds) {
+      seen->second = berth->holds;
+      cache_.PutStoredHolds(name,
+                            kube::DecodeHolds(berth->holds, {cache_.Now(), reports_.ServerTime()}));
+    }
     cache_.PutReport(*std::move(berth), age);
   };
   return ByKey(put, remove);
@@ -110,9 +126,16 @@ kube::WatchHandlers Watches::PodHandlers() {
               [this](Json object) {
                 const kube::Pod pod = kube::DecodePod(object);
                 cache_.PutPod(pod);
-                if (pod.node.empty() && !pods_.listed() && IsUnschedulable(object)) {
-                  cache_.AdoptWaitingPod(pod);
-                }
+                if (!pod.node.empty()) return;
+                const Json condition = UnschedulableCondition(object);
+                if (condition.IsNull()) return;
+                if (!pods_.listed()) cache_.AdoptWaitingPod(pod);
+                const kube::WallTime now = pods_.ServerTime();
+                const kube::WallTime since =
+                    kube::ParseTime(condition["lastTransitionTime"].Text()).value_or(now);
+                cache_.PutUnschedulablePod(
+                    pod, kube::DecodeSchedulingNeeds(object["spec"]),
+                    now - std::clamp(since, now - std::chrono::days(365), now));
               },
           .remove = [this](Json object) { cache_.RemovePod(kube::DecodePod(object)); },
           .end_list = [this] { cache_.EndPodList(); }};
@@ -123,7 +146,7 @@ std::unique_ptr<kube::ListWatch> AdoptWaitingPods(kube::Api& api, Cache& cache,
   options.path = "/api/v1/pods";
   options.field_selector = "spec.nodeName=,status.phase=Pending";
   const auto put = [&cache](Json object) {
-    if (IsUnschedulable(object)) cache.AdoptWaitingPod(kube::DecodePod(object));
+    if (!UnschedulableCondition(object).IsNull()) cache.AdoptWaitingPod(kube::DecodePod(object));
   };
   return std::make_unique<kube::ListWatch>(
       api, std::move(options),
@@ -146,6 +169,23 @@ kube::WatchHandlers Watches::ClaimHandlers() {
   return ByKey([this](const std::string& key,
                       Json object) { cache_.PutClaim(key, kube::DecodeClaim(object)); },
                [this](const std::string& key) { cache_.RemoveClaim(key); });
+}
+
+kube::WatchHandlers Watches::BudgetHandlers() {
+  const auto remove = [this](const std::string& key) {
+    cache_.RemoveBudget(key.substr(0, key.find('/')), key.substr(key.find('/') + 1));
+  };
+  const auto put = [this, remove](const std::string& key, Json object) {
+    std::optional<DisruptionBudget> budget = kube::DecodeDisruptionBudget(object);
+    if (!budget) return remove(key);
+    cache_.PutBudget(*std::move(budget));
+  };
+  kube::WatchHandlers handlers = ByKey(put, remove);
+  handlers.end_list = [this, remove_unlisted = handlers.end_list] {
+    remove_unlisted();
+    cache_.NoteBudgetsListed();
+  };
+  return handlers;
 }
 
 }  // namespace berth::extender

@@ -1,5 +1,5 @@
 // Keeps the cache in step with the API server, by listing and watching Nodes, NodeBerths, pods,
-// PersistentVolumes and PersistentVolumeClaims.
+// PersistentVolumes, PersistentVolumeClaims and, if Berth may choose victims, PodDisruptionBudgets.
 #pragma once
 
 #include "extender/cache/cache.h"
@@ -7,20 +7,21 @@
 
 namespace berth::extender {
 
-// Thread-safe. Each of the five watches has its own thread, which starts in the constructor and
+// Thread-safe. Each of the watches has its own thread, which starts in the constructor and
 // decodes objects outside the cache's lock. An object that cannot be decoded is logged, and affects
 // only the node that it describes.
 class Watches {
  public:
   // `api` and `cache` must outlive this object. `base` gives the timing of every watch.
-  Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base);
+  Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, bool with_budgets);
 
-  // Returns OK once all five kinds have been listed, and from then on.
+  // Returns OK once all kinds but the budgets have been listed, and from then on.
   absl::Status Listed() const;
   // Returns OK while the watches of Nodes, NodeBerths and pods are all connected.
   absl::Status InSync() const;
 
   kube::ListWatch& pods() { return pods_; }
+  const kube::ListWatch& reports() const { return reports_; }
 
  private:
   kube::WatchHandlers NodeHandlers();
@@ -28,6 +29,7 @@ class Watches {
   kube::WatchHandlers PodHandlers();
   kube::WatchHandlers VolumeHandlers();
   kube::WatchHandlers ClaimHandlers();
+  kube::WatchHandlers BudgetHandlers();
 
   Cache& cache_;
   kube::ListWatch nodes_;
@@ -35,6 +37,7 @@ class Watches {
   kube::ListWatch pods_;
   kube::ListWatch volumes_;
   kube::ListWatch claims_;
+  std::unique_ptr<kube::ListWatch> budgets_;
 };
 
 // Lists the unbound pods, and makes the unschedulable ones wait in the cache. A replica that has

@@ -3,18 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/units/quantity.h"
+#include "extender/controllers/eviction.h"
 #include "extender/verbs/catch_up.h"
 
 namespace berth::extender {
 namespace {
-
-std::string EncodeEviction(const kube::Pod& pod) {
-  JsonWriter json;
-  json.BeginObject().Field("apiVersion", "policy/v1").Field("kind", "Eviction");
-  json.Key("metadata").BeginObject().Field("name", pod.name).EndObject();
-  json.Key("deleteOptions").BeginObject().Key("preconditions").BeginObject().Field("uid", pod.uid);
-  return json.EndObject().EndObject().EndObject().Take();
-}
 
 std::string Explain(const Overrun& overrun) {
   if (overrun.inodes != 0) {
@@ -86,13 +79,7 @@ absl::Status Evictor::Evict(const WorkQueue::Item& item) {
   if (!overrun || !context_.enabled()) return absl::OkStatus();
   for (const kube::Pod& pod : pods) {
     if (pod.uid != uid || pod.deleting) continue;
-    const absl::Status status =
-        context_.api
-            .Call({.method = "POST",
-                   .path = kube::ObjectPath(pod.ns, "pods", pod.name) + "/eviction",
-                   .body = EncodeEviction(pod),
-                   .stop = item.stop})
-            .status();
+    const absl::Status status = EvictPod(context_.api, pod, item.stop);
     if (absl::IsNotFound(status)) break;
     BERTH_RETURN_IF_ERROR(status);
     context_.counters.evictions("");

@@ -10,8 +10,7 @@
 
 namespace berth::extender {
 
-// Evictions go through the Eviction API, so they respect PodDisruptionBudgets. Each carries the
-// pod's UID as a precondition, so it cannot hit a later pod of the same name. Thread-safe.
+// Thread-safe.
 class Evictor {
  public:
   // A pod that the report still lists after its eviction is left alone for `backoff.first`.

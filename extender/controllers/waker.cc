@@ -26,19 +26,20 @@ void Waker::Scan() {
 
 absl::Status Waker::WakeFor(const WorkQueue::Item& node) {
   if (!context_.cache.OwesWakeUp(node.key)) return absl::OkStatus();
-  absl::Status status = Touch(node.key, node.stop);
+  absl::Status status = WakeScheduler(context_, node.key, node.stop);
   if (status.ok() || absl::IsNotFound(status)) return absl::OkStatus();
   // From Kubernetes 1.32, a change of any Node wakes the pod. Before that, the pod must pass the
   // scheduler's basic checks on that Node, so one substitute may not be enough. The error is
   // returned in any case, and the next attempt shows whether the pod was tried.
   if (const auto substitute = context_.cache.SubstituteForWakeUp(node.key, node.failures)) {
-    Touch(*substitute, node.stop).IgnoreError();
+    WakeScheduler(context_, *substitute, node.stop).IgnoreError();
   }
   return status;
 }
 
-absl::Status Waker::Touch(const std::string& node, const std::stop_token& stop) {
-  BERTH_RETURN_IF_ERROR(context_.api
+absl::Status WakeScheduler(const ControllerContext& context, const std::string& node,
+                           const std::stop_token& stop) {
+  BERTH_RETURN_IF_ERROR(context.api
                             .Call({.method = "PATCH",
                                    .path = kube::NodePath(node),
                                    .body = WakePatch(),
@@ -47,7 +48,7 @@ absl::Status Waker::Touch(const std::string& node, const std::stop_token& stop) 
                                    .stop = stop})
                             .status());
   LogDebug("woke the scheduler through {}", node);
-  context_.counters.wakeups("");
+  context.counters.wakeups("");
   return absl::OkStatus();
 }
 

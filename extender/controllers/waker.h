@@ -9,6 +9,10 @@
 
 namespace berth::extender {
 
+// Changes the annotation on one Node.
+absl::Status WakeScheduler(const ControllerContext& context, const std::string& node,
+                           const std::stop_token& stop);
+
 // The controller patches the Node that the pod fits. If that fails, it patches another Node
 // instead, and keeps trying both until the scheduler has filtered the pod again. Thread-safe.
 class Waker {
@@ -20,7 +24,6 @@ class Waker {
 
  private:
   absl::Status WakeFor(const WorkQueue::Item& node);
-  absl::Status Touch(const std::string& node, const std::stop_token& stop);
 
   const ControllerContext context_;
   WorkQueue queue_;  // Of node names.

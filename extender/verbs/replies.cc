@@ -51,10 +51,11 @@ std::string EncodeScores(const NodesRequest& request, std::span<const int> score
   return json.EndArray().Take();
 }
 
-std::string EncodeVictims(std::span<const Victims> proposals) {
+std::string EncodeVictims(const std::optional<Victims>& chosen) {
   JsonWriter json;
   json.BeginObject().Key("NodeNameToMetaVictims").BeginObject();
-  for (const Victims& victims : proposals) {
+  if (chosen) {
+    const Victims& victims = *chosen;
     json.Key(victims.node).BeginObject().Key("Pods").BeginArray();
     for (const std::string& uid : victims.uids) json.BeginObject().Field("UID", uid).EndObject();
     json.EndArray().Key("NumPDBViolations").Int(victims.budget_violations).EndObject();

@@ -12,7 +12,7 @@ namespace berth::extender {
 // refusals only when no node passes, so if one does, the refusals are left out unless they are few.
 std::string EncodeFiltered(const NodesRequest& request, const Filtered& filtered);
 std::string EncodeScores(const NodesRequest& request, std::span<const int> scores);
-std::string EncodeVictims(std::span<const Victims> proposals);
+std::string EncodeVictims(const std::optional<Victims>& chosen);
 // The reply to bind, and to a filter that failed. For OK, the error is empty.
 std::string EncodeOutcome(const absl::Status& status);
 

@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "extender/cache/answers.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/pod_node_rules.h"
 
 namespace berth::extender {
 
@@ -40,6 +41,7 @@ struct BindRequest {
 
 struct PreemptRequest {
   kube::Pod pod;
+  kube::SchedulingNeeds needs;
   std::vector<Victims> proposals;
 };
 

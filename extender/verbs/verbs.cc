@@ -113,7 +113,8 @@ absl::StatusOr<std::string> Verbs::Bind(const std::string& body) {
 absl::StatusOr<std::string> Verbs::Preempt(const std::string& body) {
   BERTH_ASSIGN_OR_RETURN(PreemptRequest request, DecodePreemptRequest(body));
   BERTH_RETURN_IF_ERROR(watches_.Listed());
-  return EncodeVictims(cache_.VetVictims(request.pod, std::move(request.proposals)));
+  on_scheduling_();
+  return EncodeVictims(cache_.Preempt(request.pod, std::move(request.needs), request.proposals));
 }
 
 absl::StatusOr<HttpOptions> VerbServerOptions(std::string_view listen, const TlsFiles& tls) {

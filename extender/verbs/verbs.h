@@ -13,7 +13,7 @@ namespace berth::extender {
 class Verbs {
  public:
   // Everything that is passed by reference, but `timing`, must outlive this object. `on_scheduling`
-  // is called for each well-formed filter or bind request.
+  // is called for each well-formed filter, bind or preempt request.
   Verbs(kube::Api& api, Cache& cache, Watches& watches, const Counters& counters,
         const BindTiming& timing, std::function<void()> on_scheduling);
 

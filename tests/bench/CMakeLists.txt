@@ -3,5 +3,5 @@ add_executable(berth-bench EXCLUDE_FROM_ALL main.cc process.cc scheduling.cc syn
 target_link_libraries(berth-bench PRIVATE berth_extender berth_fake_api PkgConfig::httplib OpenSSL::SSL)
 
 find_package(benchmark REQUIRED)
-add_executable(berth-place-bench EXCLUDE_FROM_ALL place_bench.cc)
-target_link_libraries(berth-place-bench PRIVATE berth_core benchmark::benchmark_main)
+add_executable(berth-place-bench EXCLUDE_FROM_ALL place_bench.cc victims_bench.cc)
+target_link_libraries(berth-place-bench PRIVATE berth_extender benchmark::benchmark_main)

@@ -51,6 +51,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     steady_writes: $plugin.writes,
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     four_of_64_ms: $placement.four_of_64_ms,
+    victims_ms: $placement.victims_ms,
     plan_s: ([$placement.plan_spread_seconds, $placement.plan_pack_seconds] | max)
   }
 + {details: {$bursts, $verbs, fill: part("fill"), only_fit: part("needle"), $plugin, $placement}}
@@ -63,6 +64,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     at_most("plugin_rss_mib"; 25), at_most("plugin_cpu_percent"; 0.3), at_most("plugin_admission_p99_ms"; 20),
     # The time watched can hold two heartbeats.
     at_most("steady_writes"; 2),
-    at_most("pack_stranded_over_first_fit"; 0.5), under("plan_s"; 5), under("four_of_64_ms"; 1)
+    at_most("pack_stranded_over_first_fit"; 0.5), under("plan_s"; 5), under("four_of_64_ms"; 1),
+    under("victims_ms"; 50)
   ] | map(select(.value != null)))
 | walk(if type == "number" then . * 1000 | round / 1000 else . end)

@@ -160,11 +160,6 @@ TEST(PodStates, FollowTheDiagram) {
       {"NominatedOutlastsTheWait", {nominate, refuse, After(11min)}, kNominated, true},
       {"NominatedAndBindGaveUp", {nominate, pass, abandon}, kNominated, true},
       {"ReservingEndsTheNomination", {nominate, reserve, denied}, kQueued},
-      {"KeptForTheVictimsRoom", {nominate, refuse, withdraw, withdraw, After(89s)}, kWaiting, true},
-      {"KeptNoLonger", {nominate, refuse, withdraw, withdraw, After(90s)}, kWaiting},
-      {"NotKeptLongerByRetries",
-       {nominate, refuse, withdraw, After(60s), refuse, withdraw, After(30s)},
-       kWaiting},
   };
   for (const auto& row : cases) {
     SCOPED_TRACE(row.name);

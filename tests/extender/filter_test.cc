@@ -12,10 +12,6 @@ using testing::IsEmpty;
 using testing::Pair;
 using testing::SizeIs;
 
-kube::FakeObject WithPriority(int priority, const kube::FakeObject& pod) {
-  return WithSpec(pod, fmt::format(R"("priority":{})", priority));
-}
-
 std::string WrittenAt(kube::WallTime time) {
   return fmt::format(R"("managedFields":[{{"time":"{}","fieldsV1":{{"f:status":{{}}}}}}])",
                      kube::FormatTime(time));
@@ -141,24 +137,26 @@ TEST_F(ExtenderTest, AReportGoesStaleWithNoEventAtAll) {
   EXPECT_TRUE(Eventually([&] { return !Fits(NumaPod("p", 1), "n"); }));
 }
 
-TEST_F(ExtenderTest, PreemptsOnlyWhereThePodThenFits) {
-  for (const std::string node : {"helps", "useless"}) {
-    AddNode(node, {4, 4});
-    for (const int i : {0, 1, 2, 3}) {
-      kube::FakeObject pod = On(node, NumaPod(node + std::to_string(i), 2));
-      pod.annotations["berth.dev/placement"] = fmt::format(R"({{"numaNodes":[{}]}})", i / 2);
-      Create(pod);
-    }
+TEST_F(ExtenderTest, PreemptReplacesVictimsThatWouldNotHelp) {
+  api_.Put(
+      kube::kNodesPath,
+      {.name = "n", .uid = "uid-n", .status = R"("allocatable":{"cpu":"8","berth.dev/numa":"9"})"});
+  api_.Put(kReportsPath, ReportOf("n", {4, 4}));
+  for (const int i : {0, 1, 2, 3}) {
+    kube::FakeObject pod = WithPriority(i == 3 ? 5 : 0, On("n", NumaPod(std::to_string(i), 2)));
+    pod.annotations["berth.dev/placement"] = fmt::format(R"({{"numaNodes":[{}]}})", i / 2);
+    Create(pod);
   }
+  const kube::FakeObject pod = Create(WithPriority(10, NumaPod("p", 4)));
   Start();
-  const std::string helps =
-      R"("helps":{"Pods":[{"UID":"uid-helps0"},{"UID":"uid-helps1"}],"NumPDBViolations":0})";
-  const std::string useless =
-      R"("useless":{"Pods":[{"UID":"uid-useless0"},{"UID":"uid-useless2"}]})";
-  EXPECT_EQ(Post("/preempt", fmt::format(R"({{"Pod":{},"NodeNameToMetaVictims":{{{},{}}}}})",
-                                         NumaPod("p", 4).ToJson(), helps, useless))
-                .body,
-            R"({"NodeNameToMetaVictims":{)" + helps + "}}");
+  const std::string proposal = R"({"n":{"Pods":[{"UID":"uid-0"},{"UID":"uid-2"}]}})";
+  EXPECT_EQ(
+      Post("/preempt",
+           fmt::format(R"({{"Pod":{},"NodeNameToMetaVictims":{}}})", pod.ToJson(), proposal))
+          .body,
+      R"({"NodeNameToMetaVictims":{"n":{"Pods":[{"UID":"uid-0"},{"UID":"uid-1"}],"NumPDBViolations":0}}})");
+  EXPECT_TRUE(
+      Eventually([&] { return Metric(R"(berth_preemption_victims_total{by="scheduler"})") == 2; }));
 }
 
 TEST_F(ExtenderTest, AVictimThatTheNodePlacedGivesUpItsSlotAndItsSpace) {
@@ -173,7 +171,7 @@ TEST_F(ExtenderTest, AVictimThatTheNodePlacedGivesUpItsSlotAndItsSpace) {
                 R"("placements":{"uid-victim":{"numaNodes":[0],"disks":["a"]}})"});
   Create(On("n", NumaPod("victim", 1, disk)));
   Start();
-  const kube::FakeObject pod = NumaPod("p", 1, disk);
+  const kube::FakeObject pod = WithPriority(1, NumaPod("p", 1, disk));
   EXPECT_FALSE(Fits(pod, "n"));
   const std::string victims = R"({"n":{"Pods":[{"UID":"uid-victim"}]}})";
   EXPECT_THAT(Post("/preempt",
@@ -195,23 +193,6 @@ TEST_F(ExtenderTest, ANomineesRoomIsHeldAgainstPodsOfNoHigherPriority) {
   EXPECT_TRUE(Fits(WithPriority(11, NumaPod("higher", 4)), "n"));
   api_.Delete(kube::kPodsPath, nominee);
   EXPECT_TRUE(Eventually([&] { return Fits(equal, "n"); }));
-}
-
-TEST_F(ExtenderTest, ANomineeThatWaitsForItsVictimsRoomKeepsItsNominationAWhile) {
-  AddNode("n", {4});
-  const kube::FakeObject victim = Create(On("n", NumaPod("victim", 2)));
-  kube::FakeObject nominee = WithPriority(10, NumaPod("nominee", 3));
-  nominee.status = R"("nominatedNodeName":"n")";
-  Create(nominee);
-  Start();
-  EXPECT_FALSE(Fits(nominee, "n"));
-  nominee.status = "";
-  Create(nominee);
-  api_.Delete(kube::kPodsPath, victim);
-  const kube::FakeObject higher = WithPriority(11, NumaPod("higher", 4));
-  ASSERT_TRUE(Eventually([&] { return Fits(higher, "n"); }));
-  EXPECT_FALSE(Fits(NumaPod("replacement", 2), "n"));
-  EXPECT_EQ(Bind(nominee, "n"), "");
 }
 
 TEST_F(ExtenderTest, APodIsWarnedOnceHoweverOftenItIsTried) {

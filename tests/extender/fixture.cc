@@ -26,8 +26,15 @@ kube::FakeObject WithSpec(kube::FakeObject object, const std::string& members) {
   return object;
 }
 
+kube::FakeObject WithPriority(int priority, const kube::FakeObject& pod) {
+  return WithSpec(pod, fmt::format(R"("priority":{})", priority));
+}
+
 kube::FakeObject NodeNamed(const std::string& name) {
-  return {.name = name, .uid = "uid-" + name, .status = R"("allocatable":{"cpu":"1000"})"};
+  return {.name = name,
+          .uid = "uid-" + name,
+          .status = R"("allocatable":{"cpu":"1000","berth.dev/numa":"1k","berth.dev/disk":"1k",)"
+                    R"("berth.dev/disk-space":"1Ti","berth.dev/disk-iops":"1M"})"};
 }
 
 kube::FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,
@@ -70,7 +77,9 @@ kube::FakeObject ExtenderTest::Create(const kube::FakeObject& pod) {
 void ExtenderTest::Start() {
   extender_.reset();
   extender_ = std::make_unique<Extender>(api_, config_, timing_, lease_);
-  ASSERT_TRUE(Eventually([&] { return extender_->Ready().ok() && api_.OpenWatches() == 5; }));
+  ASSERT_TRUE(Eventually([&] {
+    return extender_->Ready().ok() && api_.OpenWatches() == (config_.policy.preemption ? 6 : 5);
+  }));
 }
 
 HttpReply ExtenderTest::Post(const std::string& path, const std::string& body) {

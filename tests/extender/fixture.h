@@ -21,6 +21,7 @@ inline const std::string kReportsPath(kube::kNodeBerthsPath);
 kube::FakeObject NumaPod(const std::string& name, int cpus, const std::string& limits = "");
 kube::FakeObject On(const std::string& node, kube::FakeObject pod);
 kube::FakeObject WithSpec(kube::FakeObject object, const std::string& members);
+kube::FakeObject WithPriority(int priority, const kube::FakeObject& pod);
 kube::FakeObject NodeNamed(const std::string& name);
 // NUMA nodes with these many CPUs, and the disks a and b. `more` is as `limits` above.
 kube::FakeObject ReportOf(const std::string& node, const std::vector<int>& cpus,

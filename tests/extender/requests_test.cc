@@ -29,8 +29,9 @@ TEST(Requests, VictimsComeAsPodsOrAsUids) {
   for (const std::string form :
        {R"("NodeNameToVictims":{"n":{"Pods":[{"metadata":{"uid":"v"}}],"NumPDBViolations":2}})",
         R"("NodeNameToMetaVictims":{"n":{"Pods":[{"UID":"v"}],"NumPDBViolations":2}})"}) {
-    EXPECT_EQ(EncodeVictims(DecodePreemptRequest(R"({"Pod":{},)" + form + "}").value().proposals),
-              R"({"NodeNameToMetaVictims":{"n":{"Pods":[{"UID":"v"}],"NumPDBViolations":2}}})");
+    EXPECT_EQ(
+        EncodeVictims(DecodePreemptRequest(R"({"Pod":{},)" + form + "}").value().proposals.at(0)),
+        R"({"NodeNameToMetaVictims":{"n":{"Pods":[{"UID":"v"}],"NumPDBViolations":2}}})");
   }
 }
 

@@ -25,7 +25,7 @@ void Fuzz(const std::string& input) {
     RequireJson(EncodeScores(*request, std::vector<int>(request->names.size())));
   }
   if (const auto request = DecodePreemptRequest(input); request.ok()) {
-    RequireJson(EncodeVictims(request->proposals));
+    for (const Victims& victims : request->proposals) RequireJson(EncodeVictims(victims));
   }
   RequireJson(EncodeOutcome(DecodeBindRequest(input).status()));
 }

@@ -1,0 +1,52 @@
+// What the code that makes room works on. All of it belongs to the Cache, whose lock the caller
+// holds. That code does no I/O: it changes holds, and leaves notices for the Preemptor to act on.
+#pragma once
+
+#include "extender/cache/answers.h"
+#include "extender/cache/hold_table.h"
+#include "extender/cache/unbound_pods.h"
+#include "extender/room/unschedulable_pods.h"
+
+namespace berth::extender {
+
+struct RoomContext {
+  const NodeTable& nodes;
+  UnboundPods& unbound;
+  HoldTable& holds;
+  const DisruptionBudgets& budgets;
+  bool budgets_known = false;
+  // The traits of the bound pods that have required pod anti-affinity.
+  const ValuePool<PodTraits>& repellers;
+  std::vector<Notice>& notices;
+  Clock::time_point now;
+
+  void Notify(Notice::Kind kind, const PendingPod& pod, std::string message = "",
+              std::size_t victims = 0) const {
+    notices.push_back({kind, pod.ns, pod.name, pod.uid, std::move(message), victims});
+  }
+  RoomSearch SearchFor(const UnschedulablePod& waiting, RoomSearch::Means means) const {
+    return {.request = {*waiting.pod.demand, nodes.policy(), nodes.volumes()},
+            .identity = waiting.pod.Identity(),
+            .means = means,
+            .affinity = waiting.needs.affinity,
+            .folders_go = waiting.folders_go};
+  }
+  // The scheduler may leave Berth out for some pods, and then preempts for them by itself.
+  bool WasAskedAbout(const UnschedulablePod& waiting) const {
+    return waiting.proposed_for || unbound.FindCandidates(waiting.pod.uid) != nullptr;
+  }
+  bool IsBeingBound(const UnschedulablePod& waiting) const {
+    return unbound.IsBeingBound(waiting.pod.uid, now);
+  }
+};
+
+// Searches hold the cache's lock, so one call that plans for many pods visits about this many nodes
+// and leaves the other pods for the next call.
+inline constexpr std::ptrdiff_t kNodeVisitsPerPlan = 5000;
+// The same for the anti-affinity rules of bound pods, against which each pod is matched.
+inline constexpr std::ptrdiff_t kSelectorMatchesPerPlan = 200'000;
+
+// "NUMA node 1, disk /mnt/a of worker-3", or only the node's name for a pod that needs no pool.
+std::string DescribeRoom(const CachedNode& node, const Placement& placement);
+
+}  // namespace berth::extender
