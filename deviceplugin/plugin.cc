@@ -18,7 +18,8 @@ std::string StatePath(const HostPaths& host, std::string_view name) {
 
 Recorder MakeRecorder(const std::string& node, kube::EventRecorder& events, Metrics& metrics) {
   return {node, [&events](kube::Event event) { events.Record(std::move(event)); },
-          metrics.AddCounter("berth_admissions_total", "Pods given slots, by how they were placed.",
+          metrics.AddCounter("berth_admissions_total",
+                             "Pods given a NUMA node or disks, by how they were placed.",
                              {"outcome", {"followed", "placed", "overbooked", "unidentified"}}),
           metrics.AddCounter("berth_drift_repairs_total", "Cgroup settings that were put back.",
                              {"kind", {"pin", "disk_limit"}}),
@@ -78,7 +79,7 @@ Plugin::Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& 
                        [this](Reconciler::Result turn, const Config& current) {
                          PassOn(std::move(turn), current);
                        }},
-                      state_, kubelet, enforcer_, recorder_),
+                      state_, kubelet, placer_, enforcer_, recorder_),
       sweeper_([this](const std::stop_token& stop) {
         for (milliseconds pause = kFirstSweep; SleepFor(pause, stop); pause = kSweepEvery) {
           scratch_.Sweep(Clock::now());

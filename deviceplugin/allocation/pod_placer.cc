@@ -26,6 +26,16 @@ bool ProposalFits(const Snapshot& snapshot, const kube::Pod& pod) {
   return Allows(others.node, pod.demand, *pod.proposal, others.volumes);
 }
 
+// A pod can edit its annotation berth.dev/numa-count, and outlive a reboot that changes the
+// machine.
+bool HasOutdatedPin(const kube::Pod& pod, const Assignment& assignment, const Report& report) {
+  const std::vector<int>& pinned = assignment.placement.numa_nodes;
+  if (!pod.demand.PinsWithoutSlot() || pinned.empty() || report.numa_nodes.empty()) return false;
+  return pinned.size() !=
+             std::min(pod.demand.slots[Scope::kNuma].size(), report.numa_nodes.size()) ||
+         std::ranges::any_of(pinned, [&](int id) { return report.NumaIndex(id) < 0; });
+}
+
 const char* OutcomeLabel(Outcome outcome) {
   if (outcome == Outcome::kFollowed) return "followed";
   return outcome == Outcome::kPlaced ? "placed" : "overbooked";
@@ -73,12 +83,41 @@ void PodPlacer::Assign(const PodPtr& pod) {
   }
   state_.assignments().Assign(pod, decision.placement);
   lock.unlock();
+  Announce(*pod, decision, state_.survey()->report);
+}
 
-  LogDebug("pod {} is assigned {}", pod->Key(), kube::EncodePlacement(decision.placement));
-  recorder_.admissions(OutcomeLabel(decision.outcome));
-  for (kube::Event& event : DecisionEvents(*pod, decision, state_.survey()->report)) {
-    recorder_.record(std::move(event));
+bool PodPlacer::AssignPodsWithoutSlots(const Snapshot& snapshot) {
+  std::vector<PodPtr> pods = snapshot.LivePods();
+  std::erase_if(pods, [&](const PodPtr& pod) {
+    const Assignment* assignment = snapshot.AssignmentOf(*pod);
+    if (assignment != nullptr) return !HasOutdatedPin(*pod, *assignment, snapshot.survey->report);
+    return !pod->demand.NeedsPools() || pod->demand.NeedsSlots();
+  });
+  if (pods.empty()) return false;
+  std::ranges::stable_sort(pods, {},
+                           [](const PodPtr& pod) -> const std::string& { return pod->created; });
+  for (const PodPtr& pod : pods) {
+    std::unique_lock lock(mutex_);
+    Snapshot latest = state_.Get();
+    latest.survey = snapshot.survey;
+    const PlacementDecision decision = DecidePlacement(latest, *pod);
+    state_.assignments().Assign(pod, decision.placement);
+    state_.assignments().Repin(pod->kubelet_uid, decision.placement.numa_nodes);
+    lock.unlock();
+    // The pod may have been deleted since the snapshot, when there was no assignment to tell.
+    if (!state_.Get().pods.contains(pod->kubelet_uid))
+      state_.assignments().PodDeleted(pod->kubelet_uid);
+    Announce(*pod, decision, snapshot.survey->report);
   }
+  return true;
+}
+
+void PodPlacer::Announce(const kube::Pod& pod, const PlacementDecision& decision,
+                         const Report& report) const {
+  LogDebug("pod {} is assigned {}", pod.Key(), kube::EncodePlacement(decision.placement));
+  recorder_.admissions(OutcomeLabel(decision.outcome));
+  for (kube::Event& event : DecisionEvents(pod, decision, report))
+    recorder_.record(std::move(event));
 }
 
 }  // namespace berth::plugin

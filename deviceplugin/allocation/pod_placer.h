@@ -32,8 +32,16 @@ class PodPlacer {
   // Gives the pod an assignment, unless it has one, and raises an Event if that is not what the pod
   // asked for. Before it overrules a proposal, it asks the API server, for at most a second.
   void Assign(const PodPtr& pod);
+  // Assigns each pod that is to be pinned and asks for no slot, since the kubelet never calls the
+  // plugin about those. It does not ask the API server: these pods are known from the watch, which
+  // has therefore shown all that happened before they were bound. It also moves the pins of such
+  // pods that have come to be wrong. Returns whether there were any.
+  bool AssignPodsWithoutSlots(const Snapshot& snapshot);
 
  private:
+  void Announce(const kube::Pod& pod, const PlacementDecision& decision,
+                const Report& report) const;
+
   NodeState& state_;
   const PodSource& source_;
   const Recorder& recorder_;

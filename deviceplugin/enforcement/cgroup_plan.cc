@@ -7,12 +7,12 @@ namespace {
 
 Pin PinOf(const Topology& topology, const PlacedPod& placed) {
   Pin pin;
-  for (const int id : placed.placement.numa_nodes) {
-    const Topology::Numa* numa = topology.Find(id);
-    if (numa == nullptr) continue;
-    pin.cpus.insert(numa->cpus.begin(), numa->cpus.end());
+  for (const Topology::Numa& numa : topology.numa) {
+    // A pin is lifted by widening it to the whole machine.
+    if (!placed.released && std::ranges::count(placed.placement.numa_nodes, numa.id) == 0) continue;
+    pin.cpus.insert(numa.cpus.begin(), numa.cpus.end());
     if (placed.pod->demand.bind_memory) {
-      pin.memory_nodes.insert(numa->memory_nodes.begin(), numa->memory_nodes.end());
+      pin.memory_nodes.insert(numa.memory_nodes.begin(), numa.memory_nodes.end());
     }
   }
   return pin;

@@ -86,6 +86,12 @@ absl::StatusOr<Amount> Cgroups::Memory(const std::string& group) const {
   });
 }
 
+absl::StatusOr<Amount> Cgroups::UnwrittenMemory(const std::string& group) const {
+  static constexpr std::string_view kUnwritten[] = {"total_dirty", "total_writeback"};
+  return ParseFile(Folder("memory", group) + "/memory.stat",
+                   [](std::string_view text) { return SumCounters(text, kUnwritten); });
+}
+
 absl::StatusOr<ByNumaNode> Cgroups::MemoryByNumaNode(const std::string& group) const {
   auto held = ParseFile(Folder("memory", group) + "/memory.numa_stat", [&](std::string_view text) {
     return v2_ ? SumNumaCounters(text, kHeldV2) : SumNumaCounters(text, kHeldByNumaV1);

@@ -11,13 +11,16 @@ constexpr std::chrono::seconds kRescanEvery(30);
 
 PodCharges ChargesOf(const Node& node, const PlacedPod& placed) {
   const Report& report = node.report();
-  PodCharges charges;
+  PodCharges charges{.uid = placed.pod->uid};
   node.ForEachCharge(
       placed.pod->demand, placed.placement, [&](PoolRef ref, Resource resource, Amount amount) {
         if (ref.scope == Scope::kNuma && resource.IsNative() && resource != kCpu) {
           charges.by_numa_node[report.numa_nodes[ref.index].id].Add(resource, amount);
         } else if (ref.scope == Scope::kDisk && resource.IsDiskRate()) {
           charges.by_disk[report.disks[ref.index].id].Add(resource, amount);
+        } else if (ref.scope == Scope::kDisk && resource == kDiskSpace &&
+                   placed.placement.disks.empty()) {
+          charges.unmeasured_space[report.disks[ref.index].id] = amount;
         }
       });
   return charges;
@@ -68,11 +71,13 @@ bool Observer::AdoptPods(const Snapshot& snapshot, bool sample) {
 }
 
 std::vector<PodCharges> Observer::RunningCharges(const Accounting& accounting,
-                                                 const Cgroups& cgroups) {
+                                                 const Cgroups& cgroups, bool all_pods) {
   std::vector<PodCharges> all;
   for (const PlacedPod& placed : accounting.pods) {
     PodCharges charges = ChargesOf(accounting.node, placed);
-    if (charges.by_numa_node.empty() && charges.by_disk.empty()) continue;
+    const bool charged = !charges.by_numa_node.empty() || !charges.by_disk.empty() ||
+                         !charges.unmeasured_space.empty();
+    if (!all_pods && !charged) continue;
     std::optional<std::string>& cgroup = pod_cgroups_[placed.pod->kubelet_uid];
     if (!cgroup) cgroup = cgroups.OfPod(placed.pod->kubelet_uid);
     if (!cgroup) continue;
@@ -88,23 +93,28 @@ absl::StatusOr<Observation> Observer::Observe(const Config& config, bool sample,
   BERTH_ASSIGN_OR_RETURN(MachineSurvey fresh, Survey(config, snapshot, sample, now));
   const auto survey = std::make_shared<MachineSurvey>(std::move(fresh));
   snapshot.survey = survey;
-  if (AdoptPods(snapshot, sample)) {
+  const auto refresh = [&] {
     snapshot = state_.Get();
     snapshot.survey = survey;
-  }
+  };
+  if (AdoptPods(snapshot, sample)) refresh();
+  if (placer_.AssignPodsWithoutSlots(snapshot)) refresh();
 
   // Measuring load needs the pods' charges, so these are worked out without load. No limit and no
   // decided placement depends on it.
   Accounting accounting = AccountFor(snapshot, snapshot.LivePods());
   SpaceAccount space = AccountForSpace(snapshot);
   if (sample) {
-    PodUse use{.space = space.use};
+    PodUse use{.space = space.use, .by_pod = survey->profile.load_evicts};
     const Machine& machine = survey->machine;
-    if (machine.cgroups.ok()) use.charges = RunningCharges(accounting, *machine.cgroups);
+    if (machine.cgroups.ok())
+      use.charges = RunningCharges(accounting, *machine.cgroups, use.by_pod);
     meter_.Sample(machine, survey->report, use, config.damping, now);
+    shortfalls_.Sample(meter_, accounting.node, config.damping);
     ++samples_;
   }
   meter_.Apply(survey->report);
+  shortfalls_.Apply(accounting.node, survey->profile, config.damping, survey->report);
   state_.SetSurvey(survey);
 
   volume_disks_.clear();

@@ -1,8 +1,10 @@
 // The first step of each turn of the reconcile loop: read everything that the turn depends on.
 #pragma once
 
+#include "deviceplugin/allocation/pod_placer.h"
 #include "deviceplugin/kubelet/pod_resources.h"
 #include "deviceplugin/report/load_meter.h"
+#include "deviceplugin/report/shortfalls.h"
 #include "deviceplugin/scratch/space.h"
 #include "deviceplugin/state/accounting.h"
 #include "deviceplugin/state/node_state.h"
@@ -23,8 +25,8 @@ struct Observation {
 // the machine; what it learns, it records in the NodeState. Not thread-safe.
 class Observer {
  public:
-  Observer(const HostPaths& host, NodeState& state, PodResourcesApi& kubelet)
-      : state_(state), kubelet_(kubelet), surveyor_(host) {}
+  Observer(const HostPaths& host, NodeState& state, PodResourcesApi& kubelet, PodPlacer& placer)
+      : state_(state), kubelet_(kubelet), placer_(placer), surveyor_(host) {}
 
   // The state must hold the Node and its pods. With `sample`, load is measured too.
   absl::StatusOr<Observation> Observe(const Config& config, bool sample, Clock::time_point now);
@@ -35,12 +37,15 @@ class Observer {
   // Gives assignments to running pods that lack them. Returns whether the kubelet was asked and
   // has answered.
   bool AdoptPods(const Snapshot& snapshot, bool sample);
-  std::vector<PodCharges> RunningCharges(const Accounting& accounting, const Cgroups& cgroups);
+  std::vector<PodCharges> RunningCharges(const Accounting& accounting, const Cgroups& cgroups,
+                                         bool all_pods);
 
   NodeState& state_;
   PodResourcesApi& kubelet_;
+  PodPlacer& placer_;
   Surveyor surveyor_;
   LoadMeter meter_;
+  ShortfallTracker shortfalls_;
   int samples_ = 0;
   Clock::time_point next_rescan_;
   // By Pod::kubelet_uid: the cgroups that have been found since the last rescan.

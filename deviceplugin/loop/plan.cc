@@ -36,7 +36,9 @@ Report PlanReport(const Observation& observed) {
   Report report = survey.report;
   for (const PlacedPod& placed : observed.accounting.pods) {
     const kube::Pod& pod = *placed.pod;
-    if (placed.decided && pod.demand.NeedsPlacement() && placed.placement != pod.proposal) {
+    // A pod that holds no slot starts with or without the plugin, so only this confirms its pin.
+    const bool is_news = placed.placement != pod.proposal || pod.demand.PinsWithoutSlot();
+    if (placed.decided && pod.demand.NeedsPlacement() && is_news) {
       report.placements[pod.uid] = placed.placement;
     }
   }

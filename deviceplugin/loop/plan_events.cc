@@ -64,6 +64,33 @@ void AddResizeEvents(const Node& node, const PlacedPod& placed, const kube::Pod&
   });
 }
 
+// The first of the report's shortfalls that is in an account where the pod has reserved something.
+const Shortfall* ShortfallOf(const PlacedPod& placed, const Node& node, const Report& report) {
+  const auto found = std::ranges::find_if(report.shortfalls, [&](const Shortfall& shortfall) {
+    return node.Suffers(placed.pod->demand, placed.placement, shortfall);
+  });
+  return found == report.shortfalls.end() ? nullptr : &*found;
+}
+
+void AddReservationEvents(const Observation& observed, const PlacedPod& placed,
+                          const NodePlan& before, Events& events) {
+  const kube::Pod& pod = *placed.pod;
+  if (!placed.decided || pod.deleting) return;
+  const Report& report = observed.snapshot.survey->report;
+  const Shortfall* shortfall = ShortfallOf(placed, observed.accounting.node, report);
+  const bool was_broken = before.cgroups.pods.contains(pod.kubelet_uid) &&
+                          ShortfallOf(placed, observed.accounting.node, before.report) != nullptr;
+  if (shortfall != nullptr && !was_broken) {
+    events.push_back(
+        PodWarning(pod, "ReservationBroken",
+                   "the pod may get less than it reserved: " + Describe(*shortfall, report)));
+  } else if (shortfall == nullptr && was_broken) {
+    events.push_back(PodWarning(pod, "ReservationRestored",
+                                "there is enough again for all that the pod reserved"));
+    events.back().type = kube::Event::Type::kNormal;
+  }
+}
+
 }  // namespace
 
 Events PlanEvents(const Observation& observed, const NodePlan* previous) {
@@ -73,6 +100,7 @@ Events PlanEvents(const Observation& observed, const NodePlan* previous) {
   AddDiskEvents(observed.snapshot, before.report, events);
   for (const PlacedPod& placed : observed.accounting.pods) {
     const kube::Pod& pod = *placed.pod;
+    AddReservationEvents(observed, placed, before, events);
     const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
     if (earlier == before.cgroups.pods.end()) {
       if (before.cgroups.undecided.contains(pod.kubelet_uid)) continue;

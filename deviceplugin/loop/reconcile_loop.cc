@@ -15,11 +15,11 @@ constexpr milliseconds kLeastBetweenTurns(50);
 }  // namespace
 
 ReconcileLoop::ReconcileLoop(Options options, NodeState& state, PodResourcesApi& kubelet,
-                             Enforcer& enforcer, const Recorder& recorder)
+                             PodPlacer& placer, Enforcer& enforcer, const Recorder& recorder)
     : options_(std::move(options)),
       state_(state),
       enforcer_(enforcer),
-      reconciler_(options_.host, state, kubelet, enforcer, recorder),
+      reconciler_(options_.host, state, kubelet, placer, enforcer, recorder),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 absl::Status ReconcileLoop::Alive() const {

@@ -22,8 +22,8 @@ class ReconcileLoop {
     // Called on the loop's thread after each turn. It must not wait.
     std::function<void(Reconciler::Result, const Config&)> turned;
   };
-  ReconcileLoop(Options options, NodeState& state, PodResourcesApi& kubelet, Enforcer& enforcer,
-                const Recorder& recorder);
+  ReconcileLoop(Options options, NodeState& state, PodResourcesApi& kubelet, PodPlacer& placer,
+                Enforcer& enforcer, const Recorder& recorder);
 
   // Returns an error if one turn has taken longer than `stall_limit`. Nothing is measured, repaired
   // or reported meanwhile.

@@ -17,9 +17,12 @@ class Reconciler {
     Snapshot snapshot;  // What the report was made from.
   };
 
-  Reconciler(const HostPaths& host, NodeState& state, PodResourcesApi& kubelet, Enforcer& enforcer,
-             const Recorder& recorder)
-      : state_(state), enforcer_(enforcer), recorder_(recorder), observer_(host, state, kubelet) {}
+  Reconciler(const HostPaths& host, NodeState& state, PodResourcesApi& kubelet, PodPlacer& placer,
+             Enforcer& enforcer, const Recorder& recorder)
+      : state_(state),
+        enforcer_(enforcer),
+        recorder_(recorder),
+        observer_(host, state, kubelet, placer) {}
 
   // The state must hold the Node and its pods. Call it with `sample` once in each load interval,
   // and without when the state has changed in between.

@@ -10,17 +10,21 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
       {"berth_pool_requested", "What pods are charged in the pool."},
       {"berth_pool_external", "What processes outside Kubernetes use of the pool."},
       {"berth_pool_unreserved", "What pods use of the pool beyond their charges."},
-      {"berth_pool_room", "What is left for new pods; negative where the pool is overbooked."}};
+      {"berth_pool_room", "What is left for new pods; negative where the pool is overbooked."},
+      {"berth_pool_shortfall", "How much of what pods reserved in the pool is lost to load."}};
   const Report& report = node.report();
   report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
-    std::string pool = name;
-    if (ref.scope == Scope::kNuma) pool = std::to_string(report.numa_nodes[ref.index].id);
-    if (ref.scope == Scope::kDisk) pool = report.disks[ref.index].id;
+    const std::string pool = ref.scope == Scope::kNode ? name : report.PoolId(ref);
     for (const Supply& supply : supplies) {
       const Account& account = *FindResource(node.pool(ref), supply.resource);
+      Amount lost = 0;
+      for (const Shortfall& shortfall : report.shortfalls) {
+        if (shortfall.IsOfSameAccount({ref.scope, pool, supply.resource}))
+          lost = shortfall.reserved - shortfall.available;
+      }
       auto gauge = gauges.begin();
       for (const Amount amount : {account.Capacity({.load = false}), account.requested,
-                                  supply.external, supply.unreserved, account.Room()}) {
+                                  supply.external, supply.unreserved, account.Room(), lost}) {
         gauge++->samples.push_back(
             {{{"node", name},
               {"scope", std::string(ScopeName(ref.scope))},

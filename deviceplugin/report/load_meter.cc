@@ -69,6 +69,13 @@ Amount Rounded(Amount amount, Resource resource) {
 
 }  // namespace
 
+Amount DeadZone(const Supply& supply, const Damping& damping) {
+  // These move in whole pages, and a pod that is promised one too many cannot start.
+  if (supply.resource.IsHugePages()) return 0;
+  return damping.dead_zone.Times(supply.resource == kCpu ? std::max(supply.physical, kLeastCpuBasis)
+                                                         : supply.physical);
+}
+
 struct LoadMeter::Pass {
   const Machine& machine;
   const PodUse& pods;
@@ -98,11 +105,30 @@ void LoadMeter::Record(const Pass& pass, const Key& key, Amount sample) {
   const auto& [scope, id, resource, unreserved] = key;
   const Supply* supply = FindResource(*pass.pools.at({scope, id}), resource);
   if (supply == nullptr) return;
-  Amount zone = pass.damping.dead_zone.Times(
-      resource == kCpu ? std::max(supply->physical, kLeastCpuBasis) : supply->physical);
-  // These move in whole pages, and a pod that is promised one too many cannot start.
-  if (resource.IsHugePages()) zone = 0;
-  dampers_[key].Update(Rounded(sample, resource), zone, pass.damping);
+  dampers_[key].Update(Rounded(sample, resource), DeadZone(*supply, pass.damping), pass.damping);
+  Amount& load = latest_[{scope, id, resource}].load;
+  load = SaturatingAdd(load, sample);
+}
+
+void LoadMeter::RecordExcess(const Pass& pass, const AccountKey& key, const std::string& uid,
+                             Amount excess) {
+  excess = Rounded(excess, std::get<Resource>(key));
+  if (pass.pods.by_pod && excess > 0) latest_[key].excess[uid] = excess;
+}
+
+// `unseen` is what pods have reserved, and may be using without being seen to.
+void LoadMeter::RecordDoubt(const AccountKey& key, Amount external, Amount unseen) {
+  latest_[key].doubt = std::min(external, unseen);
+}
+
+// cgroup v1 does not count buffered writes as their pod's, but it does show that pods make some.
+bool LoadMeter::PodsWriteUnseen(const Machine& machine) {
+  constexpr Amount kNoticeable = 4 << 20;
+  constexpr std::chrono::minutes kFlushedWithin{1};
+  if (machine.cgroups->v2()) return false;
+  if (machine.cgroups->UnwrittenMemory(machine.cgroups->Pods()).value_or(0) > kNoticeable)
+    pods_had_unwritten_ = last_;
+  return pods_had_unwritten_ && last_ - *pods_had_unwritten_ < kFlushedWithin;
 }
 
 void LoadMeter::SampleCpu(const Pass& pass) {
@@ -162,7 +188,9 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
 
   ByNumaNode reserved;
   for (const PodCharges& pod : pass.pods.charges) {
-    if (pod.by_numa_node.empty() || pod.by_numa_node.begin()->second[kMemory] == 0) continue;
+    const bool has_memory =
+        !pod.by_numa_node.empty() && pod.by_numa_node.begin()->second[kMemory] > 0;
+    if (!has_memory && !pass.pods.by_pod) continue;
     const auto [used, unread] = pod_memory_.by_pod.try_emplace(pod.cgroup);
     // It may just have ended.
     if (unread) used->second = CgroupMemory(pass.machine, pod.cgroup).value_or(ByNumaNode{});
@@ -172,6 +200,10 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
       sum = SaturatingAdd(sum, charges[kMemory]);
     }
     for (const auto& [id, amount] : charged) reserved[id] += std::min(At(used->second, id), amount);
+    for (const auto& [id, amount] : used->second) {
+      RecordExcess(pass, {Scope::kNuma, std::to_string(id), kMemory}, pod.uid,
+                   Excess(amount, At(charged, id)));
+    }
   }
   return reserved;
 }
@@ -240,7 +272,7 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
     const bool has_rate = std::any_of(pod.by_disk.begin(), pod.by_disk.end(), [](const auto& disk) {
       return disk.second[kDiskBandwidth] > 0 || disk.second[kDiskIops] > 0;
     });
-    if (!has_rate) continue;
+    if (!has_rate && !pass.pods.by_pod) continue;
     // While no pod does any I/O, each pod's counters stand still too.
     const bool quiet =
         before && before->all_pods == io_->all_pods && before->by_pod.contains(pod.cgroup);
@@ -248,6 +280,7 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
                                     : machine.cgroups->DiskIo(pod.cgroup).value_or(IoByDevice{});
   }
 
+  const bool unseen = !all_pods || (!io_->by_pod.empty() && PodsWriteUnseen(machine));
   for (const HostDisk& disk : machine.disks.disks) {
     if (!disk.missing.empty()) continue;
     if (!disk.block || !disks->contains(disk.block->number)) {
@@ -276,16 +309,27 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
       // On cgroup v1 a pod takes its count along when it goes, so this sample says nothing.
       if (total < 0 || pods < 0) continue;
       Amount reserved = 0;
+      Amount idle = 0;
       for (const PodCharges& pod : pass.pods.charges) {
-        const Amount used = gain(At(io_->by_pod, pod.cgroup), At(before->by_pod, pod.cgroup));
-        reserved +=
-            std::clamp<Amount>(pass.PerSecond(used), 0, At(pod.by_disk, disk.id)[rate.first]);
+        const Amount used =
+            pass.PerSecond(gain(At(io_->by_pod, pod.cgroup), At(before->by_pod, pod.cgroup)));
+        const Amount charged = At(pod.by_disk, disk.id)[rate.first];
+        reserved += std::clamp<Amount>(used, 0, charged);
+        idle = SaturatingAdd(idle, Excess(charged, std::max<Amount>(used, 0)));
+        // At a pod's first reading, `used` is all that it has done since it started.
+        if (before->by_pod.contains(pod.cgroup)) {
+          RecordExcess(pass, {Scope::kDisk, disk.id, rate.first}, pod.uid, Excess(used, charged));
+        }
       }
       // Pods' I/O is counted before the kernel merges it, so it can exceed the disk's own count.
       Record(pass, {Scope::kDisk, disk.id, rate.first, kExternal},
              pass.PerSecond(Excess(total, pods)));
       Record(pass, {Scope::kDisk, disk.id, rate.first, kUnreserved},
              Excess(pass.PerSecond(std::min(pods, total)), reserved));
+      if (unseen || std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
+        RecordDoubt({Scope::kDisk, disk.id, rate.first}, pass.PerSecond(Excess(total, pods)),
+                    all_pods ? idle : kUnlimited);
+      }
     }
   }
 }
@@ -299,6 +343,12 @@ void LoadMeter::SampleDiskSpace(const Pass& pass) {
                              : SpaceUse{.external = Excess(disk.space->size, disk.space->free)};
     Record(pass, {Scope::kDisk, disk.id, kDiskSpace, kExternal}, use.external);
     Record(pass, {Scope::kDisk, disk.id, kDiskSpace, kUnreserved}, use.unreserved);
+    Amount unmeasured = 0;
+    for (const PodCharges& pod : pass.pods.charges)
+      unmeasured = SaturatingAdd(unmeasured, At(pod.unmeasured_space, disk.id));
+    RecordDoubt({Scope::kDisk, disk.id, kDiskSpace}, use.external, unmeasured);
+    for (const auto& [uid, excess] : use.excess)
+      RecordExcess(pass, {Scope::kDisk, disk.id, kDiskSpace}, uid, excess);
   }
 }
 
@@ -312,6 +362,7 @@ void LoadMeter::Sample(const Machine& machine, const Report& report, const PodUs
     return !pass.pools.contains({std::get<Scope>(entry.first), std::get<std::string>(entry.first)});
   });
   last_ = now;
+  latest_.clear();
   conditions_.clear();
   uncounted_.clear();
   SampleCpu(pass);
@@ -320,6 +371,13 @@ void LoadMeter::Sample(const Machine& machine, const Report& report, const PodUs
   SampleNumaMemory(pass);
   SampleHugePages(pass);
   SampleDiskSpace(pass);
+  // With no figure for the pods, all use was taken for outside use.
+  for (auto& [key, reading] : latest_) {
+    const Resource resource = std::get<Resource>(key);
+    const char* type = resource == kCpu ? "CpuLoad" : "MemoryLoad";
+    if (resource.IsNative() && std::ranges::count(conditions_, type, &Condition::type) != 0)
+      reading.doubt = reading.load;
+  }
 }
 
 void LoadMeter::Apply(Report& report) const {

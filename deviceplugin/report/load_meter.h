@@ -19,18 +19,31 @@ struct PodCharges {
   std::string cgroup;
   std::map<int, Amounts> by_numa_node;
   std::map<std::string, Amounts> by_disk;
+  std::string uid;
+  // By disk id: space that the pod reserved although it has no scratch folder to measure.
+  std::map<std::string, Amount> unmeasured_space;
 };
 
 // A disk's used space, divided up by the latest measurement of its scratch folders.
 struct SpaceUse {
   Amount external = 0;
   Amount unreserved = 0;
+  std::map<std::string, Amount> excess;  // Each pod's part of `unreserved`, by UID.
 };
 
 struct PodUse {
   std::vector<PodCharges> charges;
   std::map<std::string, SpaceUse> space;  // By disk id. With no entry, all use is external.
+  // Whether to find out which pods the unreserved use is of. That costs a reading for every pod,
+  // and `charges` must then list those that are charged nothing too.
+  bool by_pod = false;
 };
+
+// One resource of one pool. The pool's id is as in Report::PoolId(), and empty for the whole node.
+using AccountKey = std::tuple<Scope, std::string, Resource>;
+
+// How far a figure of this supply can move without that meaning anything.
+Amount DeadZone(const Supply& supply, const Damping& damping);
 
 // Outside use is the whole machine's use, less that of the parent cgroup of all pods. Each figure
 // is damped, so that noise does not cause a new report. If a source cannot be read, its last figure
@@ -45,6 +58,17 @@ class LoadMeter {
               const Damping& damping, Time now);
   // Writes the damped figures and the conditions into `report`.
   void Apply(Report& report) const;
+
+  // What the latest sample showed for one account, without damping.
+  struct Reading {
+    Amount load = 0;  // Outside and unreserved use together.
+    // How much of `load` may really be pods' use of what they reserved, since the kernel does not
+    // say whose it is.
+    Amount doubt = 0;
+    std::map<std::string, Amount> excess;  // With PodUse::by_pod: the unreserved use, by pod UID.
+  };
+  // An account is missing if that sample had no figure for it.
+  const std::map<AccountKey, Reading>& latest() const { return latest_; }
 
   // The devices on which the kernel is not counting pods' I/O; see StartCountingIo().
   const std::vector<std::string>& uncounted_devices() const { return uncounted_; }
@@ -76,14 +100,19 @@ class LoadMeter {
   void SampleDiskIo(const Pass& pass);
   void SampleDiskSpace(const Pass& pass);
   void Record(const Pass& pass, const Key& key, Amount sample);
+  void RecordExcess(const Pass& pass, const AccountKey& key, const std::string& uid, Amount excess);
+  void RecordDoubt(const AccountKey& key, Amount external, Amount unseen);
+  bool PodsWriteUnseen(const Machine& machine);
   // Returns the reading. If it is an error, adds a condition of `type` and returns nothing.
   template <typename T>
   std::optional<T> Checked(const char* type, absl::StatusOr<T> reading);
 
   std::map<Key, Damper> dampers_;
+  std::map<AccountKey, Reading> latest_;
   std::vector<Condition> conditions_;
   std::vector<std::string> uncounted_;
   Time last_;
+  std::optional<Time> pods_had_unwritten_;
   std::optional<CpuCounters> cpu_;
   std::optional<IoCounters> io_;
   PodMemory pod_memory_;

@@ -156,7 +156,10 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
     SpaceUse& use = account.use[disk] = {.external = Excess(usage.space.size, usage.space.free)};
     for (const FolderUse& folder : disks[disk] = FoldersOn(disk, snapshot)) {
       use.external = Excess(use.external, folder.used.bytes);
-      use.unreserved += Excess(folder.used.bytes, folder.share.bytes);
+      const Amount excess = Excess(folder.used.bytes, folder.share.bytes);
+      use.unreserved += excess;
+      if (folder.assignment != nullptr && folder.assignment->pod)
+        use.excess[folder.assignment->pod->uid] = excess;
     }
   }
 

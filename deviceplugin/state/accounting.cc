@@ -30,14 +30,13 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
     const Demand& demand = pod->demand;
     bound_pods.push_back({pod->uid, &demand, pod->proposal ? &*pod->proposal : nullptr});
     const Assignment* assignment = snapshot.AssignmentOf(*pod);
-    if (assignment == nullptr && demand.NeedsSlots()) continue;
+    if (assignment == nullptr && demand.NeedsPools()) continue;
     Placement placement = assignment != nullptr ? assignment->placement : Placement{};
+    if (demand.slots[Scope::kNuma].empty()) placement.numa_nodes.clear();
     placement.volume_disks = VolumeDisks(demand, volumes, *report);
     // The volume's binding may be a moment behind the pod's.
-    if (!pod->admitted && assignment == nullptr &&
-        placement.volume_disks.size() < demand.claims.size()) {
-      continue;
-    }
+    const bool admitted = pod->admitted || (assignment != nullptr && demand.NeedsSlots());
+    if (!admitted && placement.volume_disks.size() < demand.claims.size()) continue;
     report->placements[pod->uid] = std::move(placement);
   }
 
@@ -47,8 +46,15 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
                         std::move(volumes)};
   accounting.pods.reserve(pods.size());
   for (std::size_t at = 0; at < pods.size(); ++at) {
+    const kube::Pod& pod = *pods[at];
+    const Assignment* assignment = snapshot.AssignmentOf(pod);
+    const bool released =
+        assignment != nullptr &&
+        (assignment->placement.numa_nodes.empty()
+             ? pod.demand.PinsWithoutSlot()
+             : pod.demand.slots[Scope::kNuma].empty() && assignment->slots[Scope::kNuma].empty());
     accounting.pods.push_back(
-        {pods[at], std::move(placements[at]), report->placements.contains(pods[at]->uid)});
+        {pods[at], std::move(placements[at]), report->placements.contains(pod.uid), released});
   }
   return accounting;
 }

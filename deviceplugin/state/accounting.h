@@ -12,6 +12,8 @@ struct PlacedPod {
   // Whether the node has decided the placement. If not, it is the extender's proposal or a guess,
   // and nothing may be enforced by it yet.
   bool decided = false;
+  // The pod runs unpinned, and may have been pinned before it edited berth.dev/numa-count.
+  bool released = false;
 };
 
 struct Accounting {

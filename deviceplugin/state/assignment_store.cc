@@ -56,6 +56,14 @@ void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement) {
   dirty_ = true;
 }
 
+void AssignmentStore::Repin(const std::string& uid, const std::vector<int>& numa_nodes) {
+  const std::lock_guard lock(mutex_);
+  const auto found = assignments_.find(uid);
+  if (found == assignments_.end()) return;
+  found->second.placement.numa_nodes = numa_nodes;
+  dirty_ = true;
+}
+
 Placement AssignmentStore::HoldSlots(const PodPtr& pod, Scope kind, const SlotIds& ids) {
   std::unique_lock lock(mutex_);
   Assignment& assignment = assignments_[pod->kubelet_uid];

@@ -32,6 +32,8 @@ class AssignmentStore {
 
   // Records where a pod goes. A pod that has an assignment already keeps it.
   void Assign(const PodPtr& pod, const Placement& placement);
+  // Moves the pin of a pod that has an assignment and holds no NUMA slot.
+  void Repin(const std::string& uid, const std::vector<int>& numa_nodes);
   // Records ids that the kubelet has given to a pod, and returns its corrected placement.
   Placement HoldSlots(const PodPtr& pod, Scope kind, const SlotIds& ids);
   // Records that `ids` have gone to a pod that is not known, so that it is not mistaken for the

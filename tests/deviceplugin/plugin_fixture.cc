@@ -32,8 +32,8 @@ void PluginTest::Restart(StateFileIs file) {
   preparer_ = std::make_unique<PodPreparer>(*state_, *enforcer_, folder_timeout_);
   allocator_ = std::make_unique<SlotAllocator>(*state_, kubelet_, source_, *placer_, *preparer_,
                                                recorder_, std::chrono::milliseconds(200));
-  reconciler_ =
-      std::make_unique<Reconciler>(host_.paths(), *state_, kubelet_, *enforcer_, recorder_);
+  reconciler_ = std::make_unique<Reconciler>(host_.paths(), *state_, kubelet_, *placer_, *enforcer_,
+                                             recorder_);
   scratch_ = std::make_unique<ScratchManager>(*state_, kubelet_, source_);
   SetCapacity({});
   state_->ReplacePods(source_.List(std::chrono::seconds(1)).value());
