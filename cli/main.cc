@@ -27,6 +27,7 @@ Exit status: 0 with an answer, 1 if kubectl failed, 2 on bad input.)";
 constexpr const char* kPlanExamples = R"(Examples:
   kubectl berth plan -f nodes.yaml -f pods.yaml
   kubectl berth plan --live -f statefulset.yaml --strategy pack
+  kubectl berth plan --live -f database.yaml --preempt
   kubectl get nodes,nodeberths,pods -A -o json | kubectl berth plan -f - -f job.yaml -o json)";
 
 constexpr const char* kTopExamples = R"(Examples:
@@ -109,6 +110,8 @@ int Main(int argc, char** argv) {
       AddCommand(app, "plan", "Say where pods would go; needs no cluster", kPlanExamples, options);
   AddChoice(plan, "--strategy", plan_options.strategy, "Overrides the configuration",
             {"spread", "pack"});
+  plan->add_flag("--preempt", plan_options.preempt,
+                 "Let pods preempt lower priorities, and name the victims");
   AddChoice(plan, "-o,--output", options.output, "Format", {"text", "json", "yaml"});
 
   try {

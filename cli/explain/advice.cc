@@ -19,8 +19,11 @@ constexpr std::size_t kMostPools = 16;
 // Tries changed demands on one node.
 class ChangeFinder {
  public:
-  ChangeFinder(const ClusterSnapshot& cluster, const NodeInfo& info, const Demand& wanted)
-      : cluster_(cluster), info_(info), wanted_(wanted) {}
+  ChangeFinder(const ClusterSnapshot& cluster, const NodeInfo& info, const kube::Pod& pod)
+      : cluster_(cluster),
+        info_(info),
+        ledger_(cluster.LedgerFor(info, pod)),
+        wanted_(pod.demand) {}
 
   std::vector<Change> Changes() && {
     for (const auto& request : wanted_.requests) TryCutting({request.resource});
@@ -49,7 +52,8 @@ class ChangeFinder {
 
  private:
   bool Fits(const Demand& demand) const {
-    return std::holds_alternative<Score>(cluster_.FilterByRoom(info_, demand));
+    return std::holds_alternative<Score>(
+        cluster_.FilterByRoom(ledger_, info_.object.facts, demand));
   }
 
   bool Try(const Demand& demand, std::string text, double cost) {
@@ -130,13 +134,16 @@ class ChangeFinder {
     for (const int count : counts) {
       Demand demand = wanted_;
       demand.slots[kind].assign(count, own.front());
-      demand.requests.Set(resource, count * own.front());
-      if (Try(demand, fmt::format("{}: {}", resource.name(), count), kOtherCountCost)) return;
+      const bool annotated = kind == Scope::kNuma && wanted_.PinsWithoutSlot();
+      if (!annotated) demand.requests.Set(resource, count * own.front());
+      const std::string_view name = annotated ? kube::kNumaCountAnnotation : resource.name();
+      if (Try(demand, fmt::format("{}: {}", name, count), kOtherCountCost)) return;
     }
   }
 
   const ClusterSnapshot& cluster_;
   const NodeInfo& info_;
+  const Node ledger_;
   const Demand& wanted_;
   std::vector<Change> changes_;
 };
@@ -188,8 +195,8 @@ Amount NeedOf(Resource resource, const Node& node, const Demand& demand, const W
 }  // namespace
 
 std::vector<Change> ChangesThatFit(const ClusterSnapshot& cluster, const NodeInfo& info,
-                                   const Demand& demand) {
-  return ChangeFinder(cluster, info, demand).Changes();
+                                   const kube::Pod& pod) {
+  return ChangeFinder(cluster, info, pod).Changes();
 }
 
 std::string AmountOf(Amount amount, Resource resource, Unit unit) {

@@ -22,7 +22,7 @@ struct Change {
 // Returns changes of which any one is enough, the cheapest first. A change cuts several requests at
 // once only if cutting a single request is never enough.
 std::vector<Change> ChangesThatFit(const ClusterSnapshot& cluster, const NodeInfo& info,
-                                   const Demand& demand);
+                                   const kube::Pod& pod);
 
 // Returns one line for each resource that is short, such as "needs 4 cpu on one NUMA node; worker-3
 // has 3 + 3". If the refusal is not about room, it returns one line that describes the refusal.

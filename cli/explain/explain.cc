@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/explain/advice.h"
+#include "cli/explain/remedies.h"
 #include "cli/shared/table.h"
 #include "core/placement/disk_limits.h"
 #include "core/units/quantity.h"
@@ -25,6 +26,10 @@ std::string Requests(const Demand& demand) {
       }
       parts.push_back(fmt::format("{}: {}", resource.name(), FormatQuantity(amount, resource)));
     }
+  }
+  if (demand.PinsWithoutSlot()) {
+    parts.push_back(
+        fmt::format("{}: {}", kube::kNumaCountAnnotation, demand.slots[Scope::kNuma].size()));
   }
   if (parts.empty()) return "It requests nothing.\n";
   return fmt::format("It asks for {}.\n", fmt::join(parts, ", "));
@@ -53,17 +58,17 @@ struct NearMiss {
   double Distance() const { return changes.empty() ? 1e9 : changes.front().cost; }
 };
 
-std::string NearestMisses(const ClusterSnapshot& cluster, const Demand& demand,
+std::string NearestMisses(const ClusterSnapshot& cluster, const kube::Pod& pod,
                           std::vector<NearMiss> misses) {
   for (NearMiss& miss : misses) {
-    miss.changes = ChangesThatFit(cluster, *miss.node_info, demand);
+    miss.changes = ChangesThatFit(cluster, *miss.node_info, pod);
     miss.changes.resize(std::min(miss.changes.size(), kChangesShown));
   }
   std::ranges::stable_sort(misses, {}, &NearMiss::Distance);
   misses.resize(std::min(misses.size(), kMissesShown));
   std::string out = misses.empty() ? "" : "\nNearest misses:\n";
   for (const NearMiss& miss : misses) {
-    for (const std::string& line : Shortfalls(cluster, *miss.node_info, demand, miss.refusal)) {
+    for (const std::string& line : Shortfalls(cluster, *miss.node_info, pod.demand, miss.refusal)) {
       out += "  " + line + "\n";
     }
     for (const Change& change : miss.changes) {
@@ -82,7 +87,7 @@ std::string Waiting(const ClusterSnapshot& cluster, const PodInfo& entry) {
     out += "The scheduler last said: " + entry.scheduler_message + "\n";
   }
   if (demand.NeedsPlacement() &&
-      (entry.scheduler.empty() || entry.scheduler == "default-scheduler")) {
+      (entry.pod.scheduler.empty() || entry.pod.scheduler == "default-scheduler")) {
     out +=
         "It goes to the default scheduler. Unless the extender is attached to that one, set "
         "schedulerName: berth.\n";
@@ -94,26 +99,30 @@ std::string Waiting(const ClusterSnapshot& cluster, const PodInfo& entry) {
   std::vector<std::string> fitting;
   std::vector<NearMiss> misses;
   for (const NodeInfo& info : cluster.nodes) {
-    const FilterResult result = cluster.Filter(info, demand, entry.rules);
+    const FilterResult result = cluster.Filter(info, entry);
     if (std::holds_alternative<Score>(result)) fitting.push_back(info.object.name);
-    if (const auto* refusal = std::get_if<Refusal>(&result)) misses.push_back({&info, *refusal});
+    const auto* refusal = std::get_if<Refusal>(&result);
+    if (refusal != nullptr && refusal->code != Refusal::Code::kRoomHeld)
+      misses.push_back({&info, *refusal});
   }
   out += fmt::format("\nIt fits {} of {} nodes{}\n", fitting.size(), cluster.nodes.size(),
                      fitting.empty() ? ":" : ": " + NameSome(fitting) + ".");
-  for (const std::string& line : cluster.CountRefusals(demand, entry.rules))
-    out += "  " + line + "\n";
-  if (fitting.empty()) return out + NearestMisses(cluster, demand, std::move(misses));
+  for (const std::string& line : cluster.CountRefusals(entry)) out += "  " + line + "\n";
+  out += ExplainHolds(cluster, entry);
+  if (fitting.empty())
+    return out + NearestMisses(cluster, entry.pod, std::move(misses)) +
+           ExplainRemedies(cluster, entry);
 
   if (!entry.unchecked_rules.empty()) {
     return out + fmt::format("\nIt may be held back by what only the scheduler evaluates: {}.\n",
                              fmt::join(entry.unchecked_rules, ", "));
   }
   return out + fmt::format("\nIf it goes on waiting, check that the scheduler \"{}\" is running.\n",
-                           entry.scheduler.empty() ? "default-scheduler" : entry.scheduler);
+                           entry.pod.scheduler.empty() ? "default-scheduler" : entry.pod.scheduler);
 }
 
 // Whether the pin and the limits hold, going by the node's report.
-std::string Enforcement(const kube::Pod& pod, const NodeInfo& info, bool pinned) {
+std::string Enforcement(const kube::Pod& pod, const NodeInfo& info, bool pinned, bool broken) {
   const Node& node = info.node;
   const Report& report = node.report();
   if (!node.has_report()) return "unknown: the node has no report";
@@ -127,7 +136,10 @@ std::string Enforcement(const kube::Pod& pod, const NodeInfo& info, bool pinned)
   if (const auto why = report.unenforced.find(pod.uid); why != report.unenforced.end()) {
     return "not in force: " + why->second;
   }
-  return pod.phase == kube::Pod::Phase::kRunning ? "in force" : "to be set as its containers start";
+  if (pod.phase != kube::Pod::Phase::kRunning) return "to be set as its containers start";
+  if (pinned && pod.demand.PinsWithoutSlot() && !report.placements.contains(pod.uid))
+    return "unknown: the node's plugin has not confirmed the pin";
+  return broken ? "set, but the pod may get less than it reserved" : "in force";
 }
 
 std::string NumaText(const kube::Pod& pod, const Placement& placement, const Report& report) {
@@ -135,7 +147,10 @@ std::string NumaText(const kube::Pod& pod, const Placement& placement, const Rep
   if (placement.numa_nodes.empty()) {
     if (report.numa_nodes.empty()) return "the node reports none";
     return "it runs unpinned: " +
-           (report.numa_refusal.empty() ? "none had room" : report.numa_refusal);
+           (!report.numa_refusal.empty() ? report.numa_refusal
+            : pod.demand.PinsWithoutSlot() && !pod.demand.numa_preferred
+                ? "the node's plugin has not pinned it, and may be too old to"
+                : "none had room");
   }
   std::vector<std::string> cpus;
   for (const int id : placement.numa_nodes) {
@@ -191,11 +206,18 @@ std::string Bound(const kube::Pod& pod, const Placement& placement, const NodeIn
   const std::vector<DiskLimit> disk_limits = DiskLimits(info.node, pod.demand, placement);
   for (const DiskLimit& limit : disk_limits) table.Add({"Limit:", LimitText(limit, report)});
 
+  std::vector<std::string> shortfalls;
+  for (const Shortfall& shortfall : report.shortfalls) {
+    if (!info.node.stale() && info.node.Suffers(pod.demand, placement, shortfall))
+      shortfalls.push_back(Describe(shortfall, report));
+  }
   const bool pinned = !placement.numa_nodes.empty();
   if (pinned || !disk_limits.empty()) {
     const char* subject = disk_limits.empty() ? "Pin:" : pinned ? "Pin and limits:" : "Limits:";
-    table.Add({subject, Enforcement(pod, info, pinned)});
+    table.Add({subject, Enforcement(pod, info, pinned, !shortfalls.empty())});
   }
+  for (const std::string& shortfall : shortfalls)
+    table.Add({"Reservation:", "broken: " + shortfall});
   for (const Condition& condition : report.conditions) {
     if (!disk_limits.empty() && condition.type == "DiskLimits")
       table.Add({"Note:", condition.message});
@@ -207,10 +229,10 @@ std::string Bound(const kube::Pod& pod, const Placement& placement, const NodeIn
                            FormatAmount(overrun.used, Unit::kBytes), DiskName(overrun.disk, report),
                            FormatAmount(overrun.requested, Unit::kBytes))});
   }
-  if (report.placements.contains(pod.uid)) {
-    table.Add({"Placed by:", "the node"});
-  } else if (pod.proposal == placement) {
+  if (pod.proposal == placement) {
     table.Add({"Placed by:", "the extender"});
+  } else if (report.placements.contains(pod.uid)) {
+    table.Add({"Placed by:", "the node"});
   } else if (placement != Placement()) {
     table.Add({"Placed by:", "the node, which has not reported where; this is the likely place"});
   }

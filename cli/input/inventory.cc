@@ -9,6 +9,7 @@
 #include "cli/input/input.h"
 #include "cli/input/json_edit.h"
 #include "core/text.h"
+#include "kube/objects/disruption_budget.h"
 #include "kube/objects/volume_objects.h"
 #include "support/yaml.h"
 
@@ -16,7 +17,8 @@ namespace berth::cli {
 namespace {
 
 bool IsClusterScoped(std::string_view kind) {
-  return kind == "Node" || kind == "NodeBerth" || kind == "PersistentVolume";
+  return kind == "Node" || kind == "NodeBerth" || kind == "PersistentVolume" ||
+         kind == "PriorityClass";
 }
 
 bool IsUsed(std::string_view kind, Json object) {
@@ -25,7 +27,8 @@ bool IsUsed(std::string_view kind, Json object) {
   if (IsWorkloadKind(kind)) {
     return version.empty() || version.starts_with("apps/") || version.starts_with("batch/");
   }
-  return IsClusterScoped(kind) || kind == "Pod" || kind == "PersistentVolumeClaim";
+  return IsClusterScoped(kind) || kind == "Pod" || kind == "PersistentVolumeClaim" ||
+         kind == "PodDisruptionBudget";
 }
 
 // A misspelt kind must not be passed over as if it were somebody else's.
@@ -35,6 +38,8 @@ absl::Status CheckKind(std::string_view kind) {
                                          "Pod",
                                          "PersistentVolume",
                                          "PersistentVolumeClaim",
+                                         "PodDisruptionBudget",
+                                         "PriorityClass",
                                          "Deployment",
                                          "ReplicaSet",
                                          "StatefulSet",
@@ -141,6 +146,16 @@ absl::Status Inventory::AddObject(std::string_view kind, Json object, Origin ori
   } else if (kind == "PersistentVolumeClaim") {
     const Claim claim = kube::DecodeClaim(object);
     contents_.volumes.claims[claim.key] = claim;
+  } else if (kind == "PodDisruptionBudget") {
+    if (auto budget = kube::DecodeDisruptionBudget(object))
+      contents_.budgets.Put(*std::move(budget));
+  } else if (kind == "PriorityClass") {
+    const std::int64_t value = object["value"].Integer().value_or(INT64_MAX);
+    if (value < INT32_MIN || value > INT32_MAX)
+      return Invalid("value must be a whole number of 32 bits");
+    priority_classes_[name] = {static_cast<std::int32_t>(value),
+                               object["preemptionPolicy"].Text() != "Never"};
+    if (object["globalDefault"].Bool() == true) priority_classes_[""] = priority_classes_[name];
   } else {
     // `kubectl get all` lists a Deployment's ReplicaSets too, whose pods are the Deployment's.
     if (kind == "ReplicaSet" && object["metadata"]["ownerReferences"].size() != 0) {
@@ -178,11 +193,32 @@ absl::Status Inventory::AddPod(Json object, Origin origin) {
   return absl::OkStatus();
 }
 
+bool Inventory::AnyPod(absl::FunctionRef<bool(const PodInfo&)> matches) const {
+  return std::ranges::any_of(contents_.pods, matches) ||
+         std::ranges::any_of(workloads_,
+                             [&](const auto& placed) { return matches(placed.second.pattern); });
+}
+
 bool Inventory::NeedsVolumes() const {
-  const auto has_claims = [](const PodInfo& entry) { return !entry.pod.demand.claims.empty(); };
-  return std::any_of(contents_.pods.begin(), contents_.pods.end(), has_claims) ||
-         std::any_of(workloads_.begin(), workloads_.end(),
-                     [&](const auto& placed) { return has_claims(placed.second.pattern); });
+  return AnyPod([](const PodInfo& entry) {
+    return !entry.pod.demand.claims.empty() || (entry.IsWaiting() && !entry.pod.claims.empty());
+  });
+}
+
+bool Inventory::NeedsPriorityClasses() const {
+  return AnyPod([](const PodInfo& entry) { return !entry.priority_class.value_or("").empty(); });
+}
+
+// Does what the API server does when the pod is created.
+void Inventory::FillInPriority(PodInfo& entry, std::set<std::string>& unknown) const {
+  if (!entry.priority_class) return;
+  const auto found = priority_classes_.find(*entry.priority_class);
+  if (found != priority_classes_.end()) {
+    entry.pod.demand.priority = found->second.value;
+    entry.needs.may_preempt &= found->second.may_preempt;
+  } else if (!entry.priority_class->empty()) {
+    unknown.insert(*entry.priority_class);
+  }
 }
 
 absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
@@ -193,6 +229,13 @@ absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
   if (!unknown_report_keys_.empty()) {
     notes.push_back("passed over unknown keys of NodeBerths: " +
                     Quoted(Join(unknown_report_keys_, ", ")));
+  }
+  std::set<std::string> unknown;
+  for (PodInfo& entry : contents_.pods) FillInPriority(entry, unknown);
+  for (auto& [position, workload] : workloads_) FillInPriority(workload.pattern, unknown);
+  if (!unknown.empty()) {
+    notes.push_back("took 0 for the priority of each PriorityClass that is not in the input: " +
+                    Quoted(Join(unknown, ", ")));
   }
   if (workloads_.empty()) return std::move(contents_);
 

@@ -38,9 +38,11 @@ class Inventory {
   absl::Status AddPath(const std::string& path);
 
   bool empty() const { return documents_ == 0; }
-  // Whether any pod has the annotation berth.dev/volumes. Only then must volumes and claims be
-  // fetched.
+  // Whether any pod has the annotation berth.dev/volumes, or waits and has a claim. Only then must
+  // volumes and claims be fetched.
   bool NeedsVolumes() const;
+  // Whether any pod names a PriorityClass that the API server has yet to turn into a priority.
+  bool NeedsPriorityClasses() const;
 
   struct Contents {
     std::map<std::string, kube::NodeObject> nodes;
@@ -48,6 +50,7 @@ class Inventory {
     // In the order in which they were given. The pods of a workload stand where the workload stood.
     std::vector<PodInfo> pods;
     Volumes volumes;
+    DisruptionBudgets budgets;
   };
   // Turns each workload into the pods that it lacks, and hands over everything that was gathered.
   absl::StatusOr<Contents> Finish(Notes& notes) &&;
@@ -56,12 +59,21 @@ class Inventory {
   absl::Status AddItem(Json item, std::string_view implied_kind, Origin origin);
   absl::Status AddObject(std::string_view kind, Json object, Origin origin);
   absl::Status AddPod(Json object, Origin origin);
+  bool AnyPod(absl::FunctionRef<bool(const PodInfo&)> matches) const;
+  void FillInPriority(PodInfo& entry, std::set<std::string>& unknown) const;
 
   std::string ns_;
   Contents contents_;
   // Each workload, with the number of pods that were given before it.
   std::vector<std::pair<std::size_t, Workload>> workloads_;
   std::map<std::string, std::size_t> pod_positions_;
+  struct PriorityClass {
+    std::int32_t value = 0;
+    bool may_preempt = true;
+  };
+  // By name. The global default is also listed under the empty name.
+  std::map<std::string, PriorityClass> priority_classes_ = {
+      {"system-cluster-critical", {2'000'000'000}}, {"system-node-critical", {2'000'001'000}}};
   // The objects that came from files, each as "Kind namespace/name".
   std::set<std::string> in_files_;
   // How many objects were skipped, for each kind that Berth does not use.

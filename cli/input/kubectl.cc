@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "absl/strings/ascii.h"
+#include "kube/objects/disruption_budget.h"
 #include "support/files.h"
 
 namespace berth::cli {
@@ -104,6 +105,14 @@ absl::Status Kubectl::ListNodesAndPods(const std::string& node, Inventory& inven
 absl::Status Kubectl::ListVolumes(Inventory& inventory) const {
   BERTH_RETURN_IF_ERROR(List("/api/v1/persistentvolumes", "", inventory));
   return List("/api/v1/persistentvolumeclaims", "", inventory);
+}
+
+absl::Status Kubectl::ListBudgets(Inventory& inventory) const {
+  return List(kube::kBudgetsPath, "", inventory);
+}
+
+absl::Status Kubectl::ListPriorityClasses(Inventory& inventory) const {
+  return List("/apis/scheduling.k8s.io/v1/priorityclasses", "", inventory);
 }
 
 }  // namespace berth::cli

@@ -21,6 +21,8 @@ class Kubectl {
   // not empty, it adds only those of that node.
   absl::Status ListNodesAndPods(const std::string& node, Inventory& inventory) const;
   absl::Status ListVolumes(Inventory& inventory) const;
+  absl::Status ListBudgets(Inventory& inventory) const;
+  absl::Status ListPriorityClasses(Inventory& inventory) const;
 
  private:
   // Runs kubectl without a shell, and parses its output. kubectl shares this program's standard

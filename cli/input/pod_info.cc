@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "core/units/quantity.h"
 #include "kube/objects/node_selector.h"
-#include "kube/objects/pod_node_rules.h"
 
 namespace berth::cli {
 namespace {
@@ -78,6 +77,8 @@ absl::Status CheckContainers(Json spec, std::string_view list) {
 PodInfo DecodePodInfo(Json object) {
   PodInfo entry{.pod = kube::DecodePod(object),
                 .labels = kube::DecodeLabels(object["metadata"]["labels"])};
+  if (object["spec"]["priority"].IsNull())
+    entry.priority_class = object["spec"]["priorityClassName"].String();
   if (entry.pod.phase == kube::Pod::Phase::kEnded) {
     entry.ending = object["status"]["phase"].Text();
     for (const char* key : {"reason", "message"}) {
@@ -86,9 +87,8 @@ PodInfo DecodePodInfo(Json object) {
     }
   }
   if (!entry.pod.node.empty()) return entry;
-  entry.rules = kube::DecodeNodeRules(object["spec"]);
+  entry.needs = kube::DecodeSchedulingNeeds(object["spec"]);
   entry.unchecked_rules = kube::UncheckedRules(object["spec"]);
-  entry.scheduler = object["spec"]["schedulerName"].String();
   for (const Json condition : object["status"]["conditions"]) {
     if (condition["type"].Text() == "PodScheduled") {
       entry.scheduler_message = condition["message"].String();

@@ -3,20 +3,21 @@
 
 #include <string>
 
-#include "core/model/node_rules.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/pod_node_rules.h"
 
 namespace berth::cli {
 
 struct PodInfo {
   kube::Pod pod;
   Labels labels;
+  // For a pod from a file that has no spec.priority: its priorityClassName, which may be empty.
+  std::optional<std::string> priority_class;
   // For a pod that has ended: its phase, followed by its reason and message if it has them.
   std::string ending;
   // This and the following members are filled in only for a pod that is not bound to a node.
-  NodeRules rules;
+  kube::SchedulingNeeds needs;
   std::vector<std::string_view> unchecked_rules;  // See kube::UncheckedRules().
-  std::string scheduler;
   // The message of the condition PodScheduled, which says why the scheduler last failed to place
   // the pod.
   std::string scheduler_message;

@@ -8,6 +8,7 @@
 #include "cli/input/json_edit.h"
 #include "kube/objects/node_selector.h"
 #include "kube/objects/volume_objects.h"
+#include "kube/objects/workload.h"
 
 namespace berth::cli {
 namespace {
@@ -23,17 +24,12 @@ absl::StatusOr<std::int64_t> Count(Json holder, std::string_view key, std::int64
   return count;
 }
 
-// How many pods the Job runs at once from now on.
-absl::StatusOr<std::int64_t> JobPods(Json job) {
-  BERTH_ASSIGN_OR_RETURN(const auto parallel, Count(job["spec"], "parallelism", 1, kMaxReplicas));
-  BERTH_ASSIGN_OR_RETURN(const auto completions, Count(job["spec"], "completions", kUnlimited));
-  BERTH_ASSIGN_OR_RETURN(const auto succeeded, Count(job["status"], "succeeded", 0));
-  if (job["spec"]["suspend"].Bool() == true) return 0;
-  for (const Json condition : job["status"]["conditions"]) {
-    const std::string_view type = condition["type"].Text();
-    if ((type == "Complete" || type == "Failed") && condition["status"].Text() == "True") return 0;
-  }
-  return std::min(parallel, Excess(completions, succeeded));
+absl::Status CheckCounts(std::string_view kind, Json workload) {
+  const Json spec = workload["spec"];
+  if (kind != "Job") return Count(spec, "replicas", 1, kMaxReplicas).status();
+  BERTH_RETURN_IF_ERROR(Count(spec, "parallelism", 1, kMaxReplicas).status());
+  BERTH_RETURN_IF_ERROR(Count(spec, "completions", 0).status());
+  return Count(workload["status"], "succeeded", 0).status();
 }
 
 // The pod that the controller would send: the template in the workload's namespace, with a volume
@@ -65,13 +61,11 @@ PodInfo Replica(const Workload& workload, std::int64_t ordinal, Volumes& volumes
   const std::string suffix = fmt::format("-{}", ordinal);
   PodInfo replica = workload.pattern;
   replica.pod.name += suffix;
-  for (std::string& key : replica.pod.demand.claims) {
-    for (Claim claim : workload.claim_templates) {
-      if (claim.key != key) continue;
-      claim.key = key += suffix;
-      volumes.claims.try_emplace(key, std::move(claim));
-      break;
-    }
+  for (Claim claim : workload.claim_templates) {
+    const std::string pattern = std::exchange(claim.key, claim.key + suffix);
+    std::ranges::replace(replica.pod.claims, pattern, claim.key);
+    std::ranges::replace(replica.pod.demand.claims, pattern, claim.key);
+    volumes.claims.try_emplace(claim.key, claim);
   }
   return replica;
 }
@@ -89,10 +83,11 @@ absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object) {
   Workload workload{.kind = std::string(kind),
                     .pattern = DecodePodInfo(pod.root()),
                     .selector = kube::DecodeLabelSelector(spec["selector"])};
+  const std::string_view owner = kind == "Deployment" ? "ReplicaSet" : kind;
+  workload.pattern.pod.owner.kind = fmt::format("{}.{}", owner, kind == "Job" ? "batch" : "apps");
   const kube::Pod& pattern = workload.pattern.pod;
-  BERTH_ASSIGN_OR_RETURN(workload.replicas, kind == "Job"
-                                                ? JobPods(object)
-                                                : Count(spec, "replicas", 1, kMaxReplicas));
+  BERTH_RETURN_IF_ERROR(CheckCounts(kind, object));
+  workload.replicas = kube::WantedPods(kind, object);
   BERTH_ASSIGN_OR_RETURN(workload.first_ordinal, Count(spec["ordinals"], "start", 0, INT32_MAX));
   // The API server makes a Job's selector, so one that was never applied has none.
   if (workload.selector.empty()) workload.selector = {{"job-name", "In", {pattern.name}}};

@@ -9,6 +9,7 @@ namespace berth::cli {
 
 struct PlanOptions {
   std::string strategy;  // Empty to use the configuration's.
+  bool preempt = false;
 };
 
 // Returns what goes to standard output. Errors are those of LoadSnapshot(), or mean bad input.

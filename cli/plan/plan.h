@@ -15,13 +15,17 @@ struct Planned {
   const NodeInfo* node_info = nullptr;
   Placement placement;
   std::string reason;
+  std::vector<const kube::Pod*> victims;
 };
 
 // Takes the waiting pods in order, gives each the node with the best score, and charges it to that
 // node in `cluster`. If several nodes tie, the first by name wins. In a large cluster only a sample
 // of the nodes is tried, as in the extender; see NodeSampler. The pods' warnings are added to
 // `notes`.
-std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes);
+//
+// With `preempt`, the pods are taken in order of priority, as the scheduler takes them, and one
+// that fits nowhere displaces its victims. The victims are not placed again.
+std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes, bool preempt = false);
 
 std::string PlanAsText(const std::vector<Planned>& plan);
 std::string PlanAsJson(const std::vector<Planned>& plan);

@@ -35,6 +35,7 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
   Table table("llll");
   table.Add({"POD", "NODE", "NUMA", "DISKS"});
   std::size_t placed = 0;
+  std::size_t preempted = 0;
   for (const Planned& planned : plan) {
     const std::string name = one_namespace ? planned.pod->name : planned.pod->Key();
     if (planned.node_info == nullptr) {
@@ -47,8 +48,14 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
     table.Add({name, planned.node_info->object.name,
                unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
                ListOrDash(DiskPaths(planned))});
+    for (const kube::Pod* victim : planned.victims) {
+      ++preempted;
+      table.Add(
+          {fmt::format("  preempts {} (priority {})", victim->Key(), victim->demand.priority)});
+    }
   }
-  return fmt::format("{}\n{} placed, {} refused.\n", table.Render(), placed, plan.size() - placed);
+  return fmt::format("{}\n{} placed, {} refused{}.\n", table.Render(), placed, plan.size() - placed,
+                     preempted == 0 ? "" : fmt::format(", {} preempted", preempted));
 }
 
 std::string PlanAsJson(const std::vector<Planned>& plan) {
@@ -62,6 +69,14 @@ std::string PlanAsJson(const std::vector<Planned>& plan) {
     out.Key("disks").Strings(planned.placement.disks);
     if (!planned.placement.volume_disks.empty()) {
       out.Key("volumeDisks").Strings(planned.placement.volume_disks);
+    }
+    if (!planned.victims.empty()) {
+      out.Key("victims").BeginArray();
+      for (const kube::Pod* victim : planned.victims) {
+        out.BeginObject().Field("name", victim->name).Field("namespace", victim->ns);
+        out.Key("priority").Int(victim->demand.priority).EndObject();
+      }
+      out.EndArray();
     }
     placed ? out.Key("reason").Null() : out.Field("reason", planned.reason);
     out.EndObject();

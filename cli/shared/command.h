@@ -27,6 +27,7 @@ struct LoadOptions {
   // Whether an old report counts as stale. It applies only with --live, since the age of a report
   // in a file says nothing about the node.
   bool reports_age = false;
+  bool budgets = false;              // Whether PodDisruptionBudgets are needed, to name victims.
   std::optional<Strategy> strategy;  // Overrides the configuration.
 };
 

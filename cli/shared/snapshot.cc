@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/placement/build_node.h"
+#include "core/units/quantity.h"
+#include "kube/objects/holds.h"
 
 namespace berth::cli {
 namespace {
@@ -70,6 +72,24 @@ bool LacksVolume(const ClusterSnapshot& cluster, const NodeInfo& info, const Dem
   return false;
 }
 
+// The scheduler's check that a pod's local volumes are on the node.
+bool IsTiedElsewhere(const ClusterSnapshot& cluster, const NodeInfo& info, const kube::Pod& pod) {
+  return std::ranges::any_of(pod.claims, [&](const std::string& claim) {
+    if (!cluster.volumes.TiesToNode(claim) ||
+        cluster.volumes.AreAllOn({&claim, 1}, info.node.report()))
+      return false;
+    return cluster.reported_volumes.contains(cluster.volumes.claims.at(claim).volume);
+  });
+}
+
+// Without `now`, a hold counts whenever it ends.
+std::vector<Hold> HoldsOf(const kube::NodeBerth& berth, std::optional<kube::WallTime> now) {
+  std::vector<Hold> holds =
+      kube::DecodeHolds(berth.holds, {{}, now.value_or(kube::WallTime())}).holds;
+  std::erase_if(holds, [](const Hold& hold) { return hold.until.time_since_epoch().count() <= 0; });
+  return holds;
+}
+
 }  // namespace
 
 const NodeInfo* ClusterSnapshot::FindNode(const std::string& name) const {
@@ -89,33 +109,58 @@ Unit ClusterSnapshot::UnitOf(Resource resource, const NodeInfo& info) const {
   return resource.name() == "ephemeral-storage" ? Unit::kBytes : Unit::kCount;
 }
 
-FilterResult ClusterSnapshot::Filter(const NodeInfo& info, const Demand& demand,
-                                     const NodeRules& rules) const {
-  if (const auto broken = rules.Check(info.object.traits())) return Describe(*broken);
-  if (info.node.has_report() && LacksVolume(*this, info, demand)) {
+std::optional<std::string_view> ClusterSnapshot::FilterByRules(const NodeInfo& info,
+                                                               const PodInfo& entry) const {
+  if (const auto broken = entry.needs.rules.Check(info.object.traits())) return Describe(*broken);
+  if (entry.pod.claims.empty()) return std::nullopt;
+  if (IsTiedElsewhere(*this, info, entry.pod)) return "node(s) did not have the pod's local volume";
+  if (info.node.has_report() && LacksVolume(*this, info, entry.pod.demand)) {
     return "node(s) had no free local volume on a disk known to Berth";
   }
-  return FilterByRoom(info, demand);
+  return std::nullopt;
 }
 
-FilterResult ClusterSnapshot::FilterByRoom(const NodeInfo& info, const Demand& demand) const {
+FilterResult ClusterSnapshot::Filter(const NodeInfo& info, const PodInfo& entry) const {
+  if (const auto broken = FilterByRules(info, entry)) return *broken;
+  const FilterResult result = FilterByRoom(info.node, info.object.facts, entry.pod.demand);
+  if (info.holds.empty() || !std::holds_alternative<Score>(result)) return result;
+  const FilterResult beside_holds =
+      FilterByRoom(LedgerFor(info, entry.pod), info.object.facts, entry.pod.demand);
+  return std::holds_alternative<Score>(beside_holds) ? beside_holds
+                                                     : Refusal{Refusal::Code::kRoomHeld};
+}
+
+FilterResult ClusterSnapshot::FilterByRoom(const Node& node, const NodeFacts& facts,
+                                           const Demand& demand) const {
   // The Node's allocatable slots fall to 0 when the plugin stops, and "Insufficient berth.dev/numa"
   // would hide the cause.
-  if (info.node.plugin_stopping() && !info.node.stale() && demand.NeedsSlots())
+  if (node.plugin_stopping() && !node.stale() && demand.NeedsSlots())
     return Refusal{Refusal::Code::kPluginStopping};
-  if (const auto refusal = CheckAllocatable(info.node, info.object.facts, demand)) {
-    return *refusal;
-  }
-  const Rating rating = Rate(info.node, demand, policy, volumes);
+  if (const auto refusal = CheckAllocatable(node, facts, demand)) return *refusal;
+  const Rating rating = Rate(node, demand, policy, volumes);
   return rating.refusal ? FilterResult(*rating.refusal) : FilterResult(rating.score);
 }
 
-std::vector<std::string> ClusterSnapshot::CountRefusals(const Demand& demand,
-                                                        const NodeRules& rules) const {
+bool ClusterSnapshot::IsOn(const NodeInfo& info, const Hold& hold) const {
+  return std::ranges::any_of(info.pods,
+                             [&](std::size_t at) { return pods[at].pod.uid == hold.uid; });
+}
+
+Node ClusterSnapshot::LedgerFor(const NodeInfo& info, const kube::Pod& pod) const {
+  Node ledger = info.node;
+  for (const Hold& hold : info.holds) {
+    if (!IsOn(info, hold) && KeepsOut(hold, pod.Identity(), info.holds))
+      ledger.Charge(*hold.demand, hold.placement);
+  }
+  return ledger;
+}
+
+std::vector<std::string> ClusterSnapshot::CountRefusals(const PodInfo& entry) const {
+  const Demand& demand = entry.pod.demand;
   std::map<std::pair<Refusal::Code, Resource>, int> refusals;
   std::map<std::string, int> reasons;
   for (const NodeInfo& info : nodes) {
-    const FilterResult result = Filter(info, demand, rules);
+    const FilterResult result = Filter(info, entry);
     if (const auto* refusal = std::get_if<Refusal>(&result)) {
       ++refusals[{refusal->code, refusal->resource}];
     } else if (const auto* reason = std::get_if<std::string_view>(&result)) {
@@ -138,6 +183,7 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
   auto bound = BoundPods(contents, notes);
   ClusterSnapshot cluster{.policy = config.policy,
                           .volumes = std::move(contents.volumes),
+                          .budgets = std::move(contents.budgets),
                           .pods = std::move(contents.pods)};
   for (const auto& [name, volume] : cluster.volumes.volumes) {
     if (volume.claim.empty() && !volume.released)
@@ -149,9 +195,13 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
   for (auto& [name, object] : contents.nodes) {
     std::shared_ptr<const Report> report;
     std::optional<std::chrono::seconds> age;
+    std::vector<Hold> holds;
     if (const auto found = contents.reports.find(name); found != contents.reports.end()) {
       const kube::NodeBerth& berth = found->second;
+      holds = HoldsOf(berth, now);
       if (berth.report) {
+        for (const auto& [volume, disk] : berth.report->volumes)
+          cluster.reported_volumes.insert(volume);
         // A copy lies in one piece, beside the node's pools. `plan` is bound by cache misses.
         report = std::make_shared<const Report>(*berth.report);
         age = Age(berth, now);
@@ -174,7 +224,7 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
     for (std::size_t i = 0; i < positions.size(); ++i) {
       cluster.placements[positions[i]] = std::move(placements[i]);
     }
-    cluster.nodes.push_back({object, std::move(node), age});
+    cluster.nodes.push_back({object, std::move(node), age, positions, std::move(holds)});
   }
 
   std::vector<std::string> orphans;
@@ -184,6 +234,18 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
   NoteAll(orphans, "passed over NodeBerths that have no Node of the same name", notes);
   NoteOddities(cluster, notes);
   return cluster;
+}
+
+std::string DescribeHold(const Hold& hold, const ClusterSnapshot& cluster, const NodeInfo& info) {
+  std::vector<std::string> amounts;
+  for (const auto& [resource, amount] : hold.demand->requests) {
+    if (IsSlotResource(resource)) continue;
+    amounts.push_back(fmt::format("{} {}", FormatAmount(amount, cluster.UnitOf(resource, info)),
+                                  resource.name()));
+  }
+  if (amounts.empty()) amounts.emplace_back("a place");
+  return fmt::format("{} on {}, for {}", fmt::join(amounts, ", "),
+                     Describe(hold.placement, info.node.report()), Describe(hold));
 }
 
 std::string FormatAge(std::chrono::seconds age) {

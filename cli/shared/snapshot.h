@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/input/inventory.h"
-#include "core/placement/place.h"
+#include "core/placement/make_room.h"
 
 namespace berth::cli {
 
@@ -20,6 +20,9 @@ struct NodeInfo {
   Node node;  // The node's pools, with its bound pods charged.
   // Absent if the node has no report, or if the command ignores the age of reports.
   std::optional<std::chrono::seconds> report_age;
+  std::vector<std::size_t> pods;  // The positions of its bound pods in ClusterSnapshot::pods.
+  // The room that the extender holds here for pods that are not bound. It is not charged to `node`.
+  std::vector<Hold> holds;
 };
 
 // What trying a pod on a node gives: its score if it fits, Berth's refusal, or the text of a rule
@@ -31,10 +34,12 @@ using FilterResult = std::variant<Score, Refusal, std::string_view>;
 struct ClusterSnapshot {
   Policy policy;
   Volumes volumes;
+  DisruptionBudgets budgets;
   // The storage classes that had a free local volume when the snapshot was built. They are taken to
   // have no provisioner, so a claim of such a class needs one of the existing volumes.
   std::set<std::string> static_classes;
-  std::vector<NodeInfo> nodes;  // Sorted by name.
+  std::set<std::string> reported_volumes;  // Those that some node's report lists.
+  std::vector<NodeInfo> nodes;             // Sorted by name.
   std::vector<PodInfo> pods;
   // Where each of `pods` is charged. It is empty for a pod that is not bound to one of `nodes`.
   std::vector<Placement> placements;
@@ -48,13 +53,20 @@ struct ClusterSnapshot {
 
   // Makes kube-scheduler's checks and then the extender's, in the order in which a cluster makes
   // them.
-  FilterResult Filter(const NodeInfo& info, const Demand& demand, const NodeRules& rules) const;
-  // Like Filter(), but ignores taints, selectors and the supply of volumes.
-  FilterResult FilterByRoom(const NodeInfo& info, const Demand& demand) const;
+  FilterResult Filter(const NodeInfo& info, const PodInfo& entry) const;
+  // Makes only the checks that are not about room: taints, selectors and volumes.
+  std::optional<std::string_view> FilterByRules(const NodeInfo& info, const PodInfo& entry) const;
+  // Makes only the checks about room, on a node that is charged as `node` is.
+  FilterResult FilterByRoom(const Node& node, const NodeFacts& facts, const Demand& demand) const;
+
+  // The node's pools as `pod` finds them, with the holds that keep it out charged.
+  Node LedgerFor(const NodeInfo& info, const kube::Pod& pod) const;
+  // Whether the pod for which room is held is on the node, and so takes the room itself.
+  bool IsOn(const NodeInfo& info, const Hold& hold) const;
 
   // Tries the pod on every node, and returns one line for each reason, the most common first. An
   // example is "2 node(s) had no NUMA node with room for 4 cpu".
-  std::vector<std::string> CountRefusals(const Demand& demand, const NodeRules& rules) const;
+  std::vector<std::string> CountRefusals(const PodInfo& entry) const;
 };
 
 // Charges each bound pod to its node. If `now` is given, reports that are older than the
@@ -66,6 +78,9 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
 inline bool LoadRefuses(const Report& report) {
   return !report.load_only_scores && report.mode != Mode::kObserve;
 }
+
+// Words a hold, as in "4 cpu, 8 GiB memory on NUMA node 0, for the successor of shop/db-0".
+std::string DescribeHold(const Hold& hold, const ClusterSnapshot& cluster, const NodeInfo& info);
 
 // Writes an age as "45s", "7m" or "3h".
 std::string FormatAge(std::chrono::seconds age);

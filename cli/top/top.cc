@@ -79,6 +79,8 @@ NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
   const Node& node = info.node;
   const Report& report = node.report();
   NodeView view{.node_info = &info, .problems = Problems(info)};
+  for (const Hold& hold : info.holds)
+    view.holds.push_back({&hold, DescribeHold(hold, cluster, info)});
   report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
     PoolView& pool = view.pools.emplace_back(
         PoolView{.scope = ref.scope, .gauges = Gauges(cluster, info, node.pool(ref), supplies)});

@@ -41,7 +41,12 @@ struct NodeView {
     std::string word;  // A word or two for the list of nodes, such as "stale".
     std::string detail;
   };
+  struct Held {
+    const Hold* hold = nullptr;
+    std::string text;
+  };
   const NodeInfo* node_info = nullptr;
+  std::vector<Held> holds;
   std::vector<Problem> problems;
   std::vector<PoolView> pools;  // The whole node comes first.
 

@@ -38,6 +38,14 @@ void WritePools(const NodeView& node, Scope scope, JsonWriter& out) {
   out.EndArray();
 }
 
+void WriteHold(const Hold& hold, JsonWriter& out) {
+  out.BeginObject().Field("reason", ReasonName(hold.reason));
+  out.Field("namespace", hold.ns).Field("pod", hold.name).Key("requests").BeginObject();
+  for (const auto& [resource, amount] : hold.demand->requests)
+    out.Field(resource.name(), FormatQuantity(amount, resource));
+  out.EndObject().Key("placement").Raw(kube::EncodePlacement(hold.placement)).EndObject();
+}
+
 }  // namespace
 
 std::string TopAsJson(const std::vector<NodeView>& nodes) {
@@ -54,6 +62,9 @@ std::string TopAsJson(const std::vector<NodeView>& nodes) {
     WriteResources(node.pools.front(), out);
     WritePools(node, Scope::kNuma, out.Key("numaNodes"));
     WritePools(node, Scope::kDisk, out.Key("disks"));
+    out.Key("holds").BeginArray();
+    for (const NodeView::Held& held : node.holds) WriteHold(*held.hold, out);
+    out.EndArray();
     out.EndObject();
   }
   return out.EndArray().EndObject().Take();

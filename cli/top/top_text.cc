@@ -176,6 +176,7 @@ std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& styl
   for (const NodeView& node : nodes) {
     table.Add({node.node_info->object.name});
     for (const NodeView::Problem& problem : node.problems) table.Add({"  ! " + problem.detail});
+    for (const NodeView::Held& held : node.holds) table.Add({"  held: " + held.text});
     for (const PoolView& pool : node.pools) AddPool(pool, style, table);
   }
   return table.Render() + Legend(style);
@@ -192,6 +193,8 @@ std::string NodesAsText(const std::vector<NodeView>& nodes, const TopStyle& styl
       if (words.empty() || style.wide) words.push_back(problem.word);
     }
     troubled += words.empty() ? 0 : 1;
+    if (!node.holds.empty() && (words.empty() || style.wide))
+      words.push_back(fmt::format("({} held)", node.holds.size()));
     Totals own;
     own.Add(node);
     all.Add(node);

@@ -75,11 +75,10 @@ TEST(Explain, AWaitingPodGetsNumbersAndAChangeThatFits) {
 TEST(Explain, TheNearestOfManyMissesComeFirst) {
   std::string yaml = PodText{.limits = "cpu: 20"}.Yaml();
   for (int cpus = 1; cpus < 10; ++cpus) yaml += NodeText{fmt::format("n{}", cpus), cpus}.Yaml();
-  EXPECT_THAT(ExplainP(yaml),
-              testing::EndsWith("Nearest misses:\n"
-                                "  needs 20 cpu; n9 has 18\n    ask for cpu: 18\n"
-                                "  needs 20 cpu; n8 has 16\n    ask for cpu: 16\n"
-                                "  needs 20 cpu; n7 has 14\n    ask for cpu: 14\n"));
+  EXPECT_THAT(ExplainP(yaml), HasSubstr("Nearest misses:\n"
+                                        "  needs 20 cpu; n9 has 18\n    ask for cpu: 18\n"
+                                        "  needs 20 cpu; n8 has 16\n    ask for cpu: 16\n"
+                                        "  needs 20 cpu; n7 has 14\n    ask for cpu: 14\n"));
 }
 
 TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {

@@ -23,7 +23,8 @@ void CheckReportsReadBack(const Inventory::Contents& contents) {
 
 void CheckFitsHaveRoom(const ClusterSnapshot& cluster, const Demand& demand) {
   for (const NodeInfo& info : cluster.nodes) {
-    if (!std::holds_alternative<Score>(cluster.FilterByRoom(info, demand))) continue;
+    if (!std::holds_alternative<Score>(cluster.FilterByRoom(info.node, info.object.facts, demand)))
+      continue;
     const Verdict verdict = Place(info.node, demand, cluster.policy, cluster.volumes);
     const Fit* fit = std::get_if<Fit>(&verdict);
     Require(fit != nullptr, "a pod that has a score has a placement");
@@ -54,7 +55,7 @@ void Exercise(const std::string& input) {
   const std::vector<NodeView> views = ViewNodes(cluster, {}).value();
   Require(JsonDocument::Parse(TopAsJson(views)).ok(), "top writes JSON");
   Require(!PoolsAsText(views, {}).empty() && !NodesAsText(views, {}).empty(), "top writes text");
-  const std::vector<Planned> plan = Plan(cluster, notes);
+  const std::vector<Planned> plan = Plan(cluster, notes, /*preempt=*/input.size() % 3 == 0);
   Require(JsonDocument::Parse(PlanAsJson(plan)).ok(), "plan writes JSON");
   Require(!PlanAsText(plan).empty(), "plan writes text");
 }

@@ -1,0 +1,33 @@
+// Works out, as the extender would, which pods must leave so that a waiting pod fits.
+#pragma once
+
+#include "cli/shared/snapshot.h"
+
+namespace berth::cli {
+
+struct RoomPlan {
+  std::size_t node = 0;  // A position in ClusterSnapshot::nodes.
+  Placement placement;
+  // Positions in ClusterSnapshot::pods. There are none if terminating pods will free the room.
+  std::vector<std::size_t> pods;
+};
+
+enum class Movable {
+  kVictims,           // The pods that the waiting pod may preempt.
+  kDespiteBudgets,    // The same, if there were no PodDisruptionBudgets.
+  kWhateverPriority,  // All pods that are not tied to their node. Those that finish come first.
+  kEvenIfTied,        // Also those that a local volume ties to it.
+};
+
+// Returns the cheapest such pods on any node that the waiting pod can use, if any would do.
+std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodInfo& entry,
+                                     Movable movable);
+
+// Why the pod preempts nothing, given that FindRoomPlan() found no victims or must not be asked.
+std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry);
+
+inline bool MayPreempt(const ClusterSnapshot& cluster, const PodInfo& entry) {
+  return cluster.policy.preemption && entry.needs.may_preempt;
+}
+
+}  // namespace berth::cli
