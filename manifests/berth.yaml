@@ -319,7 +319,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                 placements:
-                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong.
+                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong, and for those with berth.dev/numa-count.
                   type: object
                   additionalProperties:
                     type: object
@@ -352,6 +352,29 @@ spec:
                         pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       belowFloor: {type: boolean}
                       inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
+                shortfalls:
+                  description: Broken reservations. Load has left these NUMA nodes and disks with less than their pods reserved.
+                  type: array
+                  items:
+                    type: object
+                    required: [scope, pool, resource]
+                    properties:
+                      scope: {type: string, enum: [numa, disk]}
+                      pool: {type: string, description: The id of the NUMA node or the disk.}
+                      resource: {type: string}
+                      reserved:
+                        x-kubernetes-int-or-string: true
+                        pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
+                      available:
+                        x-kubernetes-int-or-string: true
+                        pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
+                      evict: {type: boolean, description: The node asks the extender to evict pods to end the shortfall.}
+                      excess:
+                        description: What pods use here beyond their charges, by UID. Only with evict.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                 conditions:
                   description: What does not work on this node. Empty when all is well.
                   type: array
@@ -420,9 +443,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list, watch]
+  # The patches record for whom room is held.
   - apiGroups: [berth.dev]
     resources: [nodeberths]
-    verbs: [list, watch]
+    verbs: [list, watch, patch]
   # The patches wake the scheduler and remove the start-up taint.
   - apiGroups: [""]
     resources: [nodes]
@@ -430,6 +454,20 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction, events]
     verbs: [create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  # To nominate the node on which room is held for a pod.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  # To learn whether a pod that has ended will have a successor.
+  - apiGroups: [apps]
+    resources: [statefulsets, replicasets, deployments]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
 ---
 # Source: berth/templates/viewer-role.yaml
 # What `kubectl berth` reads. Bind it to the people who use that command.
@@ -449,6 +487,12 @@ rules:
   - apiGroups: [""]
     resources: [nodes, pods, persistentvolumes, persistentvolumeclaims]
     verbs: [get, list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
 ---
 # Source: berth/templates/plugin/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -867,6 +911,11 @@ spec:
         request.resource.resource != 'nodes' ||
         object.metadata.?labels.orValue({}) == oldObject.metadata.?labels.orValue({})
       message: a Berth plugin may not change its node's labels
+      reason: Forbidden
+    # The extender evicts the pods that a hold names. Only a new NodeBerth can come with annotations.
+    - expression: >-
+        request.operation != 'CREATE' || !('berth.dev/holds' in object.metadata.?annotations.orValue({}))
+      message: a Berth plugin may not hold room
       reason: Forbidden
 ---
 # Source: berth/templates/plugin/admission-policy.yaml

@@ -25,6 +25,12 @@ scheduling:
   shortlist: 50
   # Pods of at least this priority ignore outside load and stale reports.
   criticalPriority: 1000000
+  # Berth chooses victims for the NUMA nodes and disks that a pod of higher priority needs.
+  preemption: true
+  # How long the room of a pod with a local volume waits for its successor. 0s turns this off.
+  holdForRestart: 2m
+  # How long a pod waits before room is collected for it as other pods end. 0s turns this off.
+  reserveAfter: 1m
 
 # A reported load moves once it has left the dead zone for this many samples in a row.
 load:

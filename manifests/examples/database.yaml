@@ -62,6 +62,8 @@ spec:
     metadata:
       labels: {app: database}
       annotations:
+        # Unlike the resource berth.dev/numa, this lets the pod come through a reboot of its node.
+        berth.dev/numa-count: "1"
         berth.dev/volumes: data
     spec:
       schedulerName: berth
@@ -95,6 +97,5 @@ spec:
             requests: {cpu: "1", memory: 1Gi}
             limits:
               memory: 1Gi
-              berth.dev/numa: 1
               berth.dev/disk-iops: 2k
               berth.dev/disk-bandwidth: 100M

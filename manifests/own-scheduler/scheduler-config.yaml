@@ -21,6 +21,7 @@ extenders:
     httpTimeout: 30s
     # Only pods that name one of these go through Berth. Add your own resource types. Without the
     # list, no pod could be scheduled while the extender is down, not even the extender's own.
+    # A pod with the annotation berth.dev/numa-count must name one of these too.
     managedResources:
       - name: berth.dev/numa
       - name: berth.dev/disk

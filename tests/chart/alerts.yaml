@@ -16,6 +16,9 @@ tests:
       - {series: 'berth_drift_repairs_total{pod="p",kind="pin"}', values: 0x10 100x80}
       - {series: 'berth_binds_total{outcome="bound"}', values: 0+100x90}
       - {series: 'berth_binds_total{outcome="failed"}', values: 0+1x90}
+      - {series: 'berth_pool_shortfall{node="a",scope="disk",pool="d",resource="r"}', values: 0 5 0x88}
+      - {series: 'berth_preemptions_total{outcome="started"}', values: 0+1x90}
+      - {series: 'berth_preemptions_total{outcome="failed"}', values: 2x90}
     promql_expr_test:
       - expr: last_over_time(ALERTS{alertstate="firing"}[2h])
         eval_time: 90m
@@ -31,6 +34,8 @@ tests:
       - {series: 'berth_drift_repairs_total{pod="p",kind="pin"}', values: 0+5x90}
       - {series: 'berth_binds_total{outcome="bound"}', values: 0+10x90}
       - {series: 'berth_binds_total{outcome="failed"}', values: 0+5x90}
+      - {series: 'berth_pool_shortfall{node="a",scope="disk",pool="d",resource="r"}', values: 5x90}
+      - {series: 'berth_preemptions_total{outcome="failed"}', values: 0x80 1x10}
     promql_expr_test:
       - expr: count without (alertstate, severity) (ALERTS{alertstate="firing"})
         eval_time: 90m
@@ -43,3 +48,5 @@ tests:
           - {value: 1, labels: '{alertname="BerthPodsOverbooked",pod="p"}'}
           - {value: 1, labels: '{alertname="BerthPinsKeepDrifting",pod="p"}'}
           - {value: 1, labels: '{alertname="BerthBindsFailing"}'}
+          - {value: 1, labels: '{alertname="BerthReservationBroken",node="a",scope="disk",pool="d",resource="r"}'}
+          - {value: 1, labels: '{alertname="BerthPreemptionFailed"}'}

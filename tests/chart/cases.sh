@@ -55,6 +55,17 @@ renders "the programs get five keys, and whole numbers stay whole" \
   'config("berth-config") | [[scan("(?m)^[a-zA-Z]+")], test("criticalPriority: 1000000\n")]' \
   '[["load", "profiles", "reports", "resourceTypes", "scheduling"], true]'
 
+new_keys='config("berth-config") | [scan("preemption|holdForRestart|reserveAfter")]'
+renders "by default the configuration has no key that an older program would refuse" "$new_keys" '[]'
+all_off=scheduling.preemption=false,scheduling.holdForRestart=0s,scheduling.reserveAfter=0s
+renders "other settings for making room reach the programs" "$new_keys" '["holdForRestart", "preemption", "reserveAfter"]' --set $all_off
+rights='[object("ClusterRole"; "berth-extender").rules[].resources[] | select(IN("poddisruptionbudgets", "pods/status", "statefulsets"))]'
+renders "making room needs three more rights" "$rights" '["poddisruptionbudgets", "pods/status", "statefulsets"]'
+renders "it has them also with the values of a release that lacked the keys" "$rights | length" 3 \
+  --set scheduling.preemption=null,scheduling.holdForRestart=null,scheduling.reserveAfter=null
+renders "switched off, it needs none" "$rights" '[]' --set $all_off
+renders "a profile that evicts needs the budgets" "$rights" '["poddisruptionbudgets"]' --set "$all_off,profiles[0].outsideLoad=evict"
+
 listen='[has_kind("Deployment"), (object("DaemonSet"; "berth-extender").spec.template | containers.args[] | select(test("listen|client-ca")))]'
 renders "a standalone extender listens on loopback" "$listen" '[false, "--listen=127.0.0.1:8888"]' --set scheduler.enabled=false
 renders "it leaves loopback only with mutual TLS" "$listen" '[false, "--listen=0.0.0.0:8888", "--tls-client-ca=/etc/berth-tls/ca.crt"]' \

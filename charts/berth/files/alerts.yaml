@@ -31,6 +31,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Part of Berth does not work on {{ $labels.node }}. Its NodeBerth's conditions say why.
+      - alert: BerthReservationBroken
+        expr: max by (node, scope, pool, resource) (berth_pool_shortfall) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Load has left {{ $labels.scope }} {{ $labels.pool }} of {{ $labels.node }} with less {{ $labels.resource }} than its pods reserved.
+      - alert: BerthPreemptionFailed
+        expr: sum(increase(berth_preemptions_total{outcome="failed"}[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Pods were preempted for a pod that was then not bound. Its PreemptionFailed Event says more.
       - alert: BerthDiskUnhealthy
         expr: min by (node, disk) (berth_disk_healthy) == 0
         for: 10m

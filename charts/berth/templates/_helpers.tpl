@@ -53,9 +53,25 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{- include "berth.imageFields" (list .Values.image .Chart.AppVersion) -}}
 {{- end -}}
 
-{{/* The programs' configuration file. */}}
+{{/*
+The programs' configuration file. An older program refuses a file with a key that it does not know,
+and may have to read this one during a rollout. So newer keys are left out while they are at the
+programs' defaults.
+*/}}
 {{- define "berth.config" -}}
-{{- pick .Values "resourceTypes" "profiles" "scheduling" "load" "reports" | toYaml -}}
+{{- $config := pick .Values "resourceTypes" "profiles" "scheduling" "load" "reports" | deepCopy -}}
+{{- range $key, $default := dict "preemption" "true" "holdForRestart" "2m" "reserveAfter" "1m" -}}
+  {{- if eq (get ($config.scheduling | default dict) $key | toString) $default -}}
+    {{- $_ := unset $config.scheduling $key -}}
+  {{- end -}}
+{{- end -}}
+{{- toYaml $config -}}
+{{- end -}}
+
+{{/* Prints "true" unless this key of `scheduling` is false or a time of 0. Takes (list ROOT KEY). */}}
+{{- define "berth.isOn" -}}
+{{- $value := get ((first .).Values.scheduling | default dict) (last .) | toString -}}
+{{- if not (regexMatch "^(false|[0.]+ ?[a-z]+)$" $value) }}true{{ end -}}
 {{- end -}}
 
 {{- define "berth.daemonArgs" -}}

@@ -123,7 +123,7 @@ spec:
                         additionalProperties:
                           {{- include "berth.crd.quantity" . | nindent 26 }}
                 placements:
-                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong.
+                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong, and for those with berth.dev/numa-count.
                   type: object
                   additionalProperties:
                     type: object
@@ -154,6 +154,26 @@ spec:
                         {{- include "berth.crd.quantity" . | nindent 24 }}
                       belowFloor: {type: boolean}
                       inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
+                shortfalls:
+                  description: Broken reservations. Load has left these NUMA nodes and disks with less than their pods reserved.
+                  type: array
+                  items:
+                    type: object
+                    required: [scope, pool, resource]
+                    properties:
+                      scope: {type: string, enum: [numa, disk]}
+                      pool: {type: string, description: The id of the NUMA node or the disk.}
+                      resource: {type: string}
+                      reserved:
+                        {{- include "berth.crd.quantity" . | nindent 24 }}
+                      available:
+                        {{- include "berth.crd.quantity" . | nindent 24 }}
+                      evict: {type: boolean, description: The node asks the extender to evict pods to end the shortfall.}
+                      excess:
+                        description: What pods use here beyond their charges, by UID. Only with evict.
+                        type: object
+                        additionalProperties:
+                          {{- include "berth.crd.quantity" . | nindent 26 }}
                 conditions:
                   description: What does not work on this node. Empty when all is well.
                   type: array

@@ -32,6 +32,11 @@ spec:
         object.metadata.?labels.orValue({}) == oldObject.metadata.?labels.orValue({})
       message: a Berth plugin may not change its node's labels
       reason: Forbidden
+    # The extender evicts the pods that a hold names. Only a new NodeBerth can come with annotations.
+    - expression: >-
+        request.operation != 'CREATE' || !('berth.dev/holds' in object.metadata.?annotations.orValue({}))
+      message: a Berth plugin may not hold room
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

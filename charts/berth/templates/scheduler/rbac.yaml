@@ -1,4 +1,8 @@
 {{- $name := include "berth.fullname" . -}}
+{{- $preempts := include "berth.isOn" (list . "preemption") -}}
+{{- $holds := include "berth.isOn" (list . "holdForRestart") -}}
+{{- $restores := false -}}
+{{- range .Values.profiles }}{{ $restores = or $restores (eq (.outsideLoad | toString) "evict") }}{{ end -}}
 {{ include "berth.serviceAccount" (list . "scheduler") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -12,9 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list, watch]
+  # The patches record for whom room is held.
   - apiGroups: [berth.dev]
     resources: [nodeberths]
-    verbs: [list, watch]
+    verbs: [list, watch, patch]
   # The patches wake the scheduler and remove the start-up taint.
   - apiGroups: [""]
     resources: [nodes]
@@ -22,6 +27,26 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction, events]
     verbs: [create]
+  {{- if or $preempts $restores }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if or $preempts (include "berth.isOn" (list . "reserveAfter")) }}
+  # To nominate the node on which room is held for a pod.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  {{- end }}
+  {{- if $holds }}
+  # To learn whether a pod that has ended will have a successor.
+  - apiGroups: [apps]
+    resources: [statefulsets, replicasets, deployments]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
+  {{- end }}
 ---
 {{ include "berth.binding" (list . "extender" "scheduler" "ClusterRole" (print $name "-extender")) }}
 {{- if .Values.scheduler.enabled }}
