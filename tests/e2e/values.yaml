@@ -64,4 +64,14 @@ profiles:
           berth.dev/disk: {capacity: 1}
           berth.dev/disk-bandwidth: {capacity: 10 MB/s}
 
+  - &narrow
+    <<: *base
+    name: narrow
+    nodeSelector: {e2e/profile: narrow}
+    disks:
+      - <<: *a
+        resources:
+          berth.dev/disk-bandwidth: {capacity: 20 MB/s}
+  - {<<: *narrow, name: narrow-evict, nodeSelector: {e2e/profile: narrow-evict}, outsideLoad: evict}
+
   - {<<: *base, nodeSelector: {}}

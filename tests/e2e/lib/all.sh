@@ -9,6 +9,7 @@ export E2E_LIB ROOT TEST_START
 source "$E2E_LIB/assert.sh"
 source "$E2E_LIB/cluster.sh"
 source "$E2E_LIB/objects.sh"
+source "$E2E_LIB/restarts.sh"
 source "$E2E_LIB/enforcement.sh"
 source "$E2E_LIB/invariants.sh"
 source "$E2E_LIB/disks.sh"

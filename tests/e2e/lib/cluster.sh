@@ -4,6 +4,7 @@
 lab() { "$ROOT/hack/lab" "$@"; }
 kubectl() { lab exec kubectl --namespace e2e "$@"; }
 helm() { lab exec helm --namespace berth-system "$@"; }
+berth() { lab exec "$(program kubectl-berth)" "$@"; }
 create() { kubectl create -f - >/dev/null; }
 
 # program NAME: the path of one that the lab was built from.
@@ -64,6 +65,18 @@ output_of() {
 
 delete_pods() { kubectl delete pod "$@" >/dev/null; }
 
+# finish_pods JQ_SELECT: does for terminating pods on fake nodes what a kubelet would.
+finish_pods() {
+  local names
+  mapfile -t names < <(query ".items[] | select(.metadata.deletionTimestamp) | $1 | .metadata.name" pods)
+  ((${#names[@]} == 0)) || delete_pods --force --grace-period=0 --ignore-not-found "${names[@]}" 2>/dev/null
+}
+
+# holds [NODE]: "REASON POD" for each pod for which room is held there.
+holds() {
+  query '.metadata.annotations["berth.dev/holds"] // "{}" | fromjson | .holds[]? | "\(.reason) \(.name)"' nodeberth "${1:-local}"
+}
+
 # use_profile NAME [NODE]: selects a profile of the suite's values, by the label e2e/profile.
 use_profile() {
   defer select_profile base "${2:-local}"
@@ -85,9 +98,11 @@ berth_pods() {
 
 # Deletes what a test made, and waits until its containers are gone.
 sweep() {
-  kubectl delete deployments,replicasets,statefulsets,jobs,resourcequotas --all --wait=false >/dev/null
+  kubectl delete deployments,replicasets,statefulsets,jobs,resourcequotas,poddisruptionbudgets --all --wait=false >/dev/null
   # In one call: kubectl would delete them one at a time, under its own rate limit.
   kubectl delete --raw /api/v1/namespaces/e2e/pods >/dev/null
+  # No kubelet would confirm the end of these.
+  finish_pods 'select(.spec.nodeName // "" | startswith("fake-"))'
   kubectl delete pvc,pv,storageclasses,priorityclasses,nodes,nodeberths -l e2e/owned --wait=false &>/dev/null
   eventually "${POD_TIMEOUT:-90}" no_pods_left
 }

@@ -2,8 +2,13 @@
 # and NodeBerths, in any order. It ignores outside load, so use it where load only scores.
 include "quantity";
 
-def requests: [.spec.containers[].resources.requests | to_entries[]] | group_by(.key)
-  | map({key: .[0].key, value: (map(.value | amount) | add)}) | from_entries;
+def requests: (.metadata.annotations["berth.dev/numa-count"] // 0 | tonumber) as $pinned
+  | [.spec.containers[].resources.requests | to_entries[]] | group_by(.key)
+  | map({key: .[0].key, value: (map(.value | amount) | add)}) | from_entries
+  | .["berth.dev/numa"] //= $pinned;
+def priority: .spec.priority // 0;
+def is_victim: .metadata.deletionTimestamp and any(.status.conditions[]?;
+  .type == "DisruptionTarget" and (.reason | IN("PreemptionByScheduler", "EvictionByEvictionAPI")));
 def holds_room: .spec.nodeName and (.status.phase | IN("Succeeded", "Failed") | not);
 def restarts: [.status.containerStatuses[]?.restartCount] | add // 0;
 def count($resource): .[$resource] // 0;
@@ -35,8 +40,21 @@ def room:
 
 def fits($share): . as $room | all($share | to_entries[]; ($room[.key] // infinite) >= .value - 1e-6);
 
+# A victim has served its purpose once a pod of higher priority is bound to its node, and that leaves
+# no room for the victim. If another pod has ended meanwhile, the room may be that pod's.
+def acquit_victims($pod): room as $room | .departures as $departures
+  | .victims |= with_entries(select(.value
+      | .node == $pod.spec.nodeName and .priority < ($pod | priority)
+        and (.departures != $departures or any(.charges | to_entries[]; .value as $share | $room[.key] | fits($share) | not))
+      | not));
+
 def apply($type; $pod): $pod.metadata as {$uid, $name}
-  | if $type == "DELETED" or ($pod | holds_room | not) then del(.charges[$uid])
+  | if .charges[$uid] and ($pod | is_victim) and (.evicted[$uid] | not)
+    then .evicted[$uid] = true
+      | .victims[$uid] = {$name, node: $pod.spec.nodeName, priority: ($pod | priority), charges: .charges[$uid], departures}
+    else . end
+  | if $type == "DELETED" or ($pod | holds_room | not)
+    then (if .charges[$uid] and (.evicted[$uid] | not) then .departures += 1 else . end) | del(.charges[$uid])
     elif .charges[$uid] then .
     else room as $room | ($pod | charges) as $charges
       | .binds += 1
@@ -44,6 +62,7 @@ def apply($type; $pod): $pod.metadata as {$uid, $name}
           | select($room[$key] == null or ($room[$key] | fits($value) | not))
           | "\($name) was bound beyond the room of \($key): \($room[$key])"]
       | .charges[$uid] = $charges
+      | acquit_victims($pod)
     end
   | if .pods[$uid].status.phase == "Running" and $pod.metadata.deletionTimestamp == null and $type != "DELETED"
        and ($pod.status.phase == "Failed" or ($pod | restarts) > (.pods[$uid] | restarts))
@@ -52,19 +71,28 @@ def apply($type; $pod): $pod.metadata as {$uid, $name}
 
 # etcd numbers all writes in one sequence, so resource versions order events of both kinds.
 def replay: reduce (map(select(.type != "ERROR")) | unique_by(.object.metadata.resourceVersion | tonumber))[] as {$type, $object}
-  ({reports: {}, pods: {}, charges: {}, violations: [], binds: 0};
+  ({reports: {}, pods: {}, charges: {}, victims: {}, evicted: {}, violations: [], binds: 0, departures: 0};
    if $object.kind == "Pod" then apply($type; $object)
    elif $type == "DELETED" then del(.reports[$object.metadata.name])
    else .reports[$object.metadata.name] = $object.status end);
 
-def waiting_although_it_fits: room as $room
-  | .pods[] | select(.spec.nodeName == null) | .metadata.name as $name
-  | .spec.nodeSelector["kubernetes.io/hostname"] as $node | requests as $requests
+# The nodes on which a waiting pod would fit the state's room.
+def nodes_with_room($pod): room as $room | ($pod | requests) as $requests
+  | ($pod.spec.nodeSelector["kubernetes.io/hostname"] // (.reports | keys[] | select(startswith("fake-")))) as $node
   | def enough($kind; share): ($requests | count("berth.dev/\($kind)")) as $n
       | $n == 0 or ([$room | to_entries[] | select(.key | startswith("\($node) \($kind) ")).value
                      | select(fits($requests | share))] | length) >= $n;
-    select(enough("numa"; numa_share) and enough("disk"; disk_share))
-  | "\($name) waits although it fits \($node)";
+    select(enough("numa"; numa_share) and enough("disk"; disk_share)) | $node;
+
+def without_priorities_below($least): .pods as $pods
+  | .charges |= with_entries(select($pods[.key] | priority >= $least));
+
+def waiting_needlessly: (.pods[] | select(.spec.nodeName == null)) as $pod
+  | "\($pod.metadata.name) waits although " + first(
+      "it fits \(nodes_with_room($pod))",
+      (select($pod.spec.preemptionPolicy != "Never") | without_priorities_below($pod | priority)
+        | "evicting lower priorities would let it run on \(nodes_with_room($pod))"));
 
 def violations: replay
-  | (.violations | unique[]), waiting_although_it_fits, (select(.binds == 0) | "no bind was recorded");
+  | (.violations | unique[]), waiting_needlessly, "\(.victims[].name) was evicted in vain",
+    (select(.binds == 0) | "no bind was recorded");

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Checks three invariants across a fault:
+# Checks five invariants across a fault:
 #   1. no bind exceeds the room at that moment;
 #   2. no running pod loses its pin, its limit or its scratch data;
-#   3. no pod stays waiting while it fits.
+#   3. no pod stays waiting while it fits;
+#   4. no pod stays waiting while evicting lower priorities would let it run;
+#   5. no victim dies in vain.
 # Call `record_history`, run pods that `witness` describes, then `check_invariants`.
 
 # A script for `run=`. It ends, which the history shows, if the pod's pin or data is ever wrong.
@@ -58,7 +60,8 @@ check_invariants() {
 }
 
 # burst_across CMD...: two pods run, ten more arrive, and the fault strikes among them. The two
-# disks have room for eight. By node totals there would be room for more.
+# disks have room for eight, once a pod of lower priority has been preempted on each. By node totals
+# there would be room for more.
 burst_across() {
   start_burst
   grow_burst
@@ -68,8 +71,12 @@ burst_across() {
 
 start_burst() {
   record_history
+  priority_class filler -10 | create
+  pod filler count=2 numa=1 disk=1 bandwidth=110M priority=filler run="$(witness)" | create
+  eventually 60 prints 2 count_bound filler
   deployment 2 burst numa=1 disk=1 bandwidth=45M run="$(witness)" | create
   eventually 60 prints 2 count_running burst
+  wait_running filler-0 filler-1
 }
 
 grow_burst() { kubectl scale deployment burst --replicas 12 >/dev/null; }
@@ -85,5 +92,5 @@ finish_burst() {
 # delete_running COUNT [KUBECTL_ARG]...
 delete_running() {
   # shellcheck disable=SC2046
-  delete_pods $(query "[.items[] | select(.status.phase == \"Running\").metadata.name][:$1][]" pods) "${@:2}"
+  delete_pods $(query "[.items[] | select(.status.phase == \"Running\").metadata.name][:$1][]" pods -l app=burst) "${@:2}"
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # Builders, which print objects for `create`. Cluster-wide ones carry the label that `sweep` deletes.
 
 # pod NAME [KEY=VALUE]...: a non-root pod for Berth's scheduler, labelled app=NAME.
@@ -9,6 +9,7 @@
 #   on=local|numa|fake                 where it may go (local)
 #   count=N                            N pods, NAME-0 and up
 #   claim=NAME                         the volume "data", at /data
+#   grace=SECONDS                      its grace period (1, or 0 on a fake node)
 #   scheduler nodeName priority restart
 pod() {
   jq -nc -L "$E2E_LIB" 'include "pod"; pods($ARGS.positional[0]; $ARGS.positional[1:])' --args "$@"
@@ -22,10 +23,26 @@ deployment() {
            template: {metadata: (.metadata | del(.name)), spec}}}'
 }
 
-# priority_class NAME VALUE
+# stateful_set REPLICAS POD_ARGS...: with a local volume on disk a of the node `local` for each replica,
+# whose folders it makes. Each pod is charged on its volume's disk.
+stateful_set() {
+  local i
+  for ((i = 0; i < $1; i++)); do
+    on_node 'mkdir -p -m 777 "$1"' "/mnt/disks/a/volumes/$2-$i"
+    local_volume "data-$2-$i" "/mnt/disks/a/volumes/$2-$i"
+  done
+  pod "${@:2}" restart=Always claim=data @volumes=data | jq --argjson replicas "$1" '{
+    apiVersion: "apps/v1", kind: "StatefulSet", metadata: {name: .metadata.name},
+    spec: {replicas: $replicas, selector: {matchLabels: .metadata.labels}, podManagementPolicy: "Parallel",
+           volumeClaimTemplates: [{metadata: {name: "data"},
+             spec: {accessModes: ["ReadWriteOnce"], resources: {requests: {storage: "100Mi"}}}}],
+           template: {metadata: (.metadata | del(.name)), spec: (.spec | del(.volumes))}}}'
+}
+
+# priority_class NAME VALUE [PREEMPTION_POLICY]
 priority_class() {
-  jq -n --arg name "$1" --argjson value "$2" '{apiVersion: "scheduling.k8s.io/v1",
-    kind: "PriorityClass", metadata: {name: $name, labels: {"e2e/owned": "true"}}, value: $value}'
+  jq -n --arg name "$1" --argjson value "$2" --arg policy "${3:-PreemptLowerPriority}" '{apiVersion: "scheduling.k8s.io/v1",
+    kind: "PriorityClass", metadata: {name: $name, labels: {"e2e/owned": "true"}}, value: $value, preemptionPolicy: $policy}'
 }
 
 # local_volume NAME PATH [NODE]: a PersistentVolume, with its own class and a claim, all called NAME.
@@ -73,6 +90,12 @@ fake_report() {
 add_fake_node() {
   fake_node "$1" | create
   fake_report "$@"
+}
+
+# add_large_fake_node NAME: the same with two NUMA nodes of 16 CPUs.
+add_large_fake_node() {
+  fake_node "$1" | jq '.status[].cpu = "32"' | create
+  fake_report "$1" '.resources.cpu.physical = "32" | .numaNodes[].resources.cpu.physical = "16"'
 }
 
 # tainted_fake_node NAME: a fake Node with the start-up taint, which the extender removes once the

@@ -38,7 +38,7 @@ def pods($name; $words):
         }]
       } + if $on == "fake"
           # With no kubelet to confirm a deletion, only a grace period of 0 ends the pod.
-          then {nodeSelector: {"e2e/fake": "true"}, tolerations: [{operator: "Exists"}], terminationGracePeriodSeconds: 0}
-          else {nodeSelector: {"kubernetes.io/hostname": $on}, terminationGracePeriodSeconds: 1} end
+          then {nodeSelector: {"e2e/fake": "true"}, tolerations: [{operator: "Exists"}], terminationGracePeriodSeconds: ($o.grace // 0 | tonumber)}
+          else {nodeSelector: {"kubernetes.io/hostname": $on}, terminationGracePeriodSeconds: ($o.grace // 1 | tonumber)} end
       | present)
     };

@@ -25,7 +25,27 @@ import_image() {
   lab import "$TEST_TMP/image.tar"
 }
 
-# example NAME: that manifest, with the lab's image and node.
+# example NAME [NODE]: that manifest, with the lab's image and node.
 example() {
-  sed "s|image: .*|image: lab.local/$1:1|; s|worker-1|local|" "$ROOT/manifests/examples/$1.yaml"
+  sed "s|image: .*|image: lab.local/$1:1|; s|worker-1|${2:-local}|" "$ROOT/manifests/examples/$1.yaml"
+}
+
+in_database() { kubectl exec database-0 -- "$@"; }
+
+# start_database NODE [SED_SCRIPT]: the example, with real PostgreSQL, as the script changes it.
+start_database() {
+  local prefix=$cache/workloads/postgresql
+  start_image 999 postgres "$prefix"/{bin,lib,share}
+  add_libraries "$image_root" "$prefix"/bin/{postgres,initdb,psql,pgbench}
+  import_image database "PATH=$prefix/bin:/usr/bin"
+
+  defer lab on "$1" rm -r /mnt/disks/a/database
+  lab on "$1" mkdir /mnt/disks/a/database
+  example database "$1" | sed "${2-}" >"$TEST_TMP/database.yaml"
+  defer kubectl delete -f "$TEST_TMP/database.yaml"
+  defer kubectl delete secret database
+  kubectl create secret generic database --from-literal "password=$(openssl rand -hex 16)"
+  create <"$TEST_TMP/database.yaml"
+  eventually 30 kubectl get pod database-0
+  wait_running database-0
 }

@@ -16,6 +16,9 @@ test_twenty_kubelet_restarts_on_a_busy_node_kill_no_pod() {
 test_a_stopping_plugin_waits_until_a_bound_pod_is_admitted() {
   local plugin
   restart_plugin
+  # The kubelet must have put the slots back on the Node before it is frozen.
+  pod first numa=1 disk=1 | create
+  wait_running first
   plugin=$(container_id "$(plugin_pod)" plugin)
   defer lab thaw kubelet
   lab freeze kubelet
@@ -56,4 +59,9 @@ test_ten_upgrades_of_the_plugin_kill_none_of_three_hundred_pods() {
     prints "" query '.items[] | select(.status.phase != "Running") | "\(.metadata.name): \(.status.message)"' pods
     sweep
   done
+}
+
+test_twenty_rolling_restarts_with_pods_waiting_for_the_room() {
+  start_brokers 3
+  restart_brokers 20
 }

@@ -25,6 +25,31 @@ test_the_second_replica_takes_over() {
   check_invariants
 }
 
+test_room_stays_held_through_a_failover() {
+  local leader
+  defer install_chart
+  install_chart --set scheduler.replicas=2
+  { priority_class urgent 1000 && priority_class patient 1000 Never; } | create
+  add_fake_node fake-1
+  record_history
+  pod low count=2 on=fake cpu=5 numa=1 grace=100 | create
+  eventually 60 prints 2 count_bound low
+  pod patient on=fake cpu=4 numa=1 priority=patient | create
+  wait_refused patient NUMA
+  pod urgent on=fake cpu=6 numa=1 priority=urgent | create
+  eventually 30 prints 1 count_pods low .metadata.deletionTimestamp
+
+  leader=$(leader_pod)
+  kill_container "$leader" extender
+  kill_leader
+  finish_pods 'select(.metadata.labels.app == "low")'
+  wait_bound urgent 90
+  [[ $(leader_pod) != "$leader" ]] || fail "$leader still leads"
+  prints "" node_of patient
+  prints 1 count_pods low '.metadata.deletionTimestamp == null'
+  eventually 10 prints "" history_violations
+}
+
 # count_in POD METRIC
 count_in() { metrics_of "$1" | total "^$2"; }
 

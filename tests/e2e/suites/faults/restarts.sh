@@ -25,3 +25,26 @@ test_a_node_whose_plugin_is_stopping_takes_only_pods_without_slots() {
   wait_bound pinned 10
   wait_bound scratch 10
 }
+
+test_a_pod_with_numa_count_needs_no_plugin() {
+  local before
+  pod early @numa-count=1 cpu=300m restart=Always | create
+  wait_running early
+  eventually 10 prints 0 cpus_of early
+  before=$(query .status.containerStatuses pod early)
+
+  defer kubectl rollout status -n berth-system daemonset/berth-plugin --timeout 60s
+  defer kubectl label node local --overwrite lab.berth.dev/kubelet=true
+  kubectl label node local lab.berth.dev/kubelet- >/dev/null
+  eventually 60 prints 0 query '.items | length' pods -n berth-system -l app.kubernetes.io/component=plugin
+  lab kill kubelet
+  lab start kubelet
+  pod late @numa-count=1 cpu=300m | create
+  pod surplus @numa-count=1 cpu=500m | create
+  wait_running late
+  wait_refused surplus 'NUMA node'
+  prints "$before" query .status.containerStatuses pod early
+
+  kubectl label node local lab.berth.dev/kubelet=true >/dev/null
+  eventually 60 prints 0 cpus_of late
+}

@@ -7,7 +7,6 @@ test_helm_test_passes() {
 }
 
 test_top_and_explain_read_the_live_cluster() {
-  berth() { lab exec "$(program kubectl-berth)" "$@"; }
   pod placed numa=1 disk=1 cpu=600m bandwidth=5M @disk-class=fast | create
   wait_running placed
   pod waiting numa=1 cpu=500m | create
@@ -45,6 +44,8 @@ test_a_plugin_writes_only_to_its_own_node() {
   expect_error 'only to the node that it runs on' create_report
   expect_error 'only to the node that it runs on' patch_node fake-1 "$change"
   expect_error "may not change its node's labels" patch_node local '{"metadata": {"labels": {"pool": "data"}}}'
+  expect_error 'may not hold room' as_plugin create --dry-run=server --validate=false -f - <<<'{"apiVersion": "berth.dev/v1alpha1",
+    "kind": "NodeBerth", "metadata": {"name": "local", "annotations": {"berth.dev/holds": "{}"}}}'
   expect_error '^no' as_plugin auth can-i create pods --subresource=eviction
   expect_error '^no' as_plugin auth can-i delete pods
 }

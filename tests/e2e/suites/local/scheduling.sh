@@ -140,7 +140,7 @@ test_a_victims_replacement_does_not_take_the_room_that_it_died_for() {
   # With no other victim anywhere, the scheduler gives up the nomination.
   eventually 20 prints "" query '.status.nominatedNodeName // ""' pod urgent
   pod replacement on=fake disk=1 space=4Gi | create
-  wait_refused replacement disk-space
+  wait_refused replacement held
   fake_report fake-1 "$space"
   wait_bound urgent
 }

@@ -14,6 +14,7 @@ profiles:
         class: a
         resources: &rate
           berth.dev/disk-bandwidth: {capacity: 20 MB/s}
+          berth.dev/disk-iops: {capacity: 10k}
       - {path: /mnt/disks/b, class: b, resources: *rate}
 
   - <<: *base

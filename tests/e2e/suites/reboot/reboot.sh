@@ -32,6 +32,11 @@ test_after_a_reboot_a_deployment_runs_pinned_and_limited_again() {
     "$(for name in $(live_pods "$rebooted"); do placement_of "$name" '.numaNodes[]'; done | sort | xargs)" "0 1"
   expect_equal "the disks" "$(report '[.disks[] | {id, path, numaNodes}]' numa)" "$disks"
 
+  # The manual's command removes the Failed pods that the Deployment has replaced, and no other.
+  prints 2 count_pods service '.status.phase == "Failed"'
+  lab exec bash -ec "$(sed -n '/^## After a reboot/,/^## /{/^kubectl get pods/,/xargs/p}' "$ROOT/docs/operations.md")"
+  prints bare query '.items[].metadata.name' pods --field-selector status.phase=Failed
+
   # The scratch folders of pods from before the reboot go with those pods.
   delete_pods --field-selector status.phase=Failed
   eventually 90 prints "$(query '.items[].metadata.uid' pods | sort)" scratch_owners

@@ -3,7 +3,6 @@
 # shellcheck source=tests/e2e/lib/workloads.sh
 source "$E2E_LIB/workloads.sh"
 
-in_database() { kubectl exec database-0 -- "$@"; }
 transactions() { in_database psql -Atc 'SELECT count(*) FROM pgbench_history'; }
 
 expect_pinned_and_limited() {
@@ -13,20 +12,8 @@ expect_pinned_and_limited() {
 }
 
 test_postgresql_completes_pgbench_and_comes_back_on_its_node() {
-  local prefix=$cache/workloads/postgresql result first
-  start_image 999 postgres "$prefix"/{bin,lib,share}
-  add_libraries "$image_root" "$prefix"/bin/{postgres,initdb,psql,pgbench}
-  import_image database "PATH=$prefix/bin:/usr/bin"
-
-  defer on_node 'rm -r /mnt/disks/a/database'
-  on_node 'mkdir /mnt/disks/a/database'
-  example database >"$TEST_TMP/database.yaml"
-  defer kubectl delete -f "$TEST_TMP/database.yaml"
-  defer kubectl delete secret database
-  kubectl create secret generic database --from-literal "password=$(openssl rand -hex 16)"
-  create <"$TEST_TMP/database.yaml"
-  eventually 30 kubectl get pod database-0
-  wait_running database-0
+  local result first
+  start_database local
   expect_pinned_and_limited
 
   in_database pgbench --initialize --scale 5 --quiet
