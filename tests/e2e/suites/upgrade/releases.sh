@@ -81,6 +81,8 @@ upgrade_from_and_roll_back_to() {
 
   install_chart
   expect_images dev dev
+  pod counted @numa-count=1 restart=Always | create
+  wait_running counted
   check_stage upgraded
   offered_names "$(program .)" "$ROOT" >"$TEST_TMP/names"
   prints "" comm -23 "$TEST_TMP/released-names" "$TEST_TMP/names"
@@ -99,6 +101,7 @@ upgrade_from_and_roll_back_to() {
   helm rollback berth 1 --wait --timeout 5m >/dev/null
   expect_images "$commit" "$commit"
   check_stage rolled-back
+  prints 0 cpus_of counted
 
   # The release clears up after pods that either version admitted.
   sweep
