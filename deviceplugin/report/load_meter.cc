@@ -280,7 +280,6 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
                                     : machine.cgroups->DiskIo(pod.cgroup).value_or(IoByDevice{});
   }
 
-  const bool unseen = !all_pods || (!io_->by_pod.empty() && PodsWriteUnseen(machine));
   for (const HostDisk& disk : machine.disks.disks) {
     if (!disk.missing.empty()) continue;
     if (!disk.block || !disks->contains(disk.block->number)) {
@@ -326,9 +325,14 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
              pass.PerSecond(Excess(total, pods)));
       Record(pass, {Scope::kDisk, disk.id, rate.first, kUnreserved},
              Excess(pass.PerSecond(std::min(pods, total)), reserved));
-      if (unseen || std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
-        RecordDoubt({Scope::kDisk, disk.id, rate.first}, pass.PerSecond(Excess(total, pods)),
-                    all_pods ? idle : kUnlimited);
+      const Amount external = pass.PerSecond(Excess(total, pods));
+      const AccountKey key{Scope::kDisk, disk.id, rate.first};
+      const Supply* supply = FindResource(*pass.pools.at({Scope::kDisk, disk.id}), rate.first);
+      if (!all_pods || std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
+        RecordDoubt(key, external, kUnlimited);
+      } else if (idle > 0 && supply != nullptr && external > DeadZone(*supply, pass.damping) &&
+                 PodsWriteUnseen(machine)) {
+        RecordDoubt(key, external, idle);
       }
     }
   }
