@@ -45,7 +45,7 @@ absl::StatusOr<std::string> PodPreparer::StartFolder(const std::string& disk,
 // that was unmounted before this process started is known only by the path in an assignment.
 absl::Status PodPreparer::CheckUnknownDisk(const std::string& disk) const {
   const Snapshot snapshot = state_.Get();
-  for (const auto& [uid, assignment] : snapshot.assignments) {
+  for (const auto& [uid, assignment] : *snapshot.assignments) {
     const auto path = assignment.disk_paths.find(disk);
     if (path != assignment.disk_paths.end() &&
         snapshot.survey->machine.disks.unmounted.contains(path->second)) {

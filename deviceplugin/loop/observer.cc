@@ -33,7 +33,7 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
   std::map<std::string, std::string> volume_paths;
   for (const auto& [name, local] : snapshot.volumes) volume_paths[name] = local.path;
   std::set<std::string> held_disks = volume_disks_;
-  for (const auto& [uid, assignment] : snapshot.assignments) {
+  for (const auto& [uid, assignment] : *snapshot.assignments) {
     held_disks.insert(assignment.placement.disks.begin(), assignment.placement.disks.end());
   }
   const bool rescan = now >= next_rescan_;

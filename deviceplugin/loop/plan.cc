@@ -10,7 +10,7 @@ namespace {
 std::optional<SlotIds> PlanSlots(const Snapshot& snapshot, Scope kind, bool advertised_before) {
   const Report& report = snapshot.survey->report;
   SlotIds held;
-  for (const auto& [uid, assignment] : snapshot.assignments) {
+  for (const auto& [uid, assignment] : *snapshot.assignments) {
     held.insert(assignment.slots[kind].begin(), assignment.slots[kind].end());
   }
   // Observe mode leaves the Node as it is, unless pods hold slots from an earlier mode.

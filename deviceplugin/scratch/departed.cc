@@ -12,8 +12,8 @@ std::set<std::string> DepartedPods(const std::set<std::string>& uids, const Snap
     const auto pod = snapshot.pods.find(uid);
     const bool listed = pod != snapshot.pods.end();
     if ((listed && pod->second->phase != kube::Pod::Phase::kEnded) || cgroups->OfPod(uid)) continue;
-    const auto assignment = snapshot.assignments.find(uid);
-    const bool seen_going = assignment != snapshot.assignments.end() && assignment->second.gone;
+    const auto assignment = snapshot.assignments->find(uid);
+    const bool seen_going = assignment != snapshot.assignments->end() && assignment->second.gone;
     (listed || seen_going ? departed : unseen).insert(uid);
   }
   if (unseen.empty()) return departed;

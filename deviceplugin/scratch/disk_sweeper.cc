@@ -20,7 +20,7 @@ void DiskSweeper::Probe(const std::string& disk, const ScratchArea& area) {
 void DiskSweeper::NameOwners(const Snapshot& snapshot, const ScratchArea& area,
                              std::vector<ScratchFolder>& folders) {
   for (ScratchFolder& folder : folders) {
-    for (const auto& [uid, assignment] : snapshot.assignments) {
+    for (const auto& [uid, assignment] : *snapshot.assignments) {
       if (!folder.owner.empty()) break;
       if (!assignment.gone && assignment.slots[Scope::kDisk].contains(folder.slot) &&
           area.SetOwner(folder, uid).ok()) {
@@ -53,7 +53,7 @@ std::set<std::string> DiskSweeper::Departed(const std::string& disk,
                                             const std::vector<ScratchFolder>& folders,
                                             const Snapshot& snapshot) const {
   std::set<std::string> owners;
-  for (const auto& [uid, assignment] : snapshot.assignments) {
+  for (const auto& [uid, assignment] : *snapshot.assignments) {
     if (std::ranges::count(assignment.placement.disks, disk) != 0) owners.insert(uid);
   }
   for (const ScratchFolder& folder : folders) owners.insert(folder.owner);

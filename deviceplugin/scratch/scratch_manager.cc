@@ -16,7 +16,7 @@ void ScratchManager::Start(const HostPaths& host, const HostDisk& disk, Clock::t
 void ScratchManager::ForgetClearedPods() {
   const Snapshot snapshot = state_.Get();
   std::set<std::string> cleared;
-  for (const auto& entry : snapshot.assignments) {
+  for (const auto& entry : *snapshot.assignments) {
     const auto is_clear = [&](const std::string& disk) {
       const auto worker = workers_.find(disk);
       return worker == workers_.end() || worker->second.cleared.contains(entry.first);

@@ -30,8 +30,8 @@ std::vector<FolderUse> FoldersOn(const std::string& disk, const Snapshot& snapsh
   std::vector<FolderUse> folders;
   for (const auto& [owner, size] : usage.by_owner) {
     FolderUse& folder = folders.emplace_back(FolderUse{.used = size});
-    const auto found = snapshot.assignments.find(owner);
-    if (found == snapshot.assignments.end()) continue;
+    const auto found = snapshot.assignments->find(owner);
+    if (found == snapshot.assignments->end()) continue;
     folder.assignment = &found->second;
     // A pod that asked for a tenth of the disk's space may also have a tenth of its inodes.
     const Amount bytes = SpaceShare(disk, found->second);
@@ -143,7 +143,7 @@ void AddVictims(const HostDisk& disk, const ScratchUsage& usage,
 SpaceAccount AccountForSpace(const Snapshot& snapshot) {
   SpaceAccount account;
   // An assignment lasts until the pod's folders have been removed, and so does its hold.
-  for (const auto& [uid, assignment] : snapshot.assignments) {
+  for (const auto& [uid, assignment] : *snapshot.assignments) {
     for (const std::string& disk : assignment.placement.disks) {
       if (const Amount share = SpaceShare(disk, assignment)) {
         account.holds[disk][assignment.pod->uid] = share;

@@ -19,9 +19,15 @@ AssignmentStore::AssignmentStore(std::string file, std::function<void()> changed
   }
 }
 
-Assignments AssignmentStore::All() const {
+void AssignmentStore::MarkDirty() {
+  dirty_ = true;
+  shared_.reset();
+}
+
+std::shared_ptr<const Assignments> AssignmentStore::All() const {
   const std::lock_guard lock(mutex_);
-  return assignments_;
+  if (!shared_) shared_ = std::make_shared<const Assignments>(assignments_);
+  return shared_;
 }
 
 bool AssignmentStore::Has(const std::string& uid) const {
@@ -53,7 +59,7 @@ std::vector<PodPtr> AssignmentStore::Holders(Scope kind, const SlotIds& ids) con
 void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement) {
   const std::lock_guard lock(mutex_);
   assignments_.try_emplace(pod->kubelet_uid, Assignment{.placement = placement, .pod = pod});
-  dirty_ = true;
+  MarkDirty();
 }
 
 void AssignmentStore::Repin(const std::string& uid, const std::vector<int>& numa_nodes) {
@@ -61,7 +67,7 @@ void AssignmentStore::Repin(const std::string& uid, const std::vector<int>& numa
   const auto found = assignments_.find(uid);
   if (found == assignments_.end()) return;
   found->second.placement.numa_nodes = numa_nodes;
-  dirty_ = true;
+  MarkDirty();
 }
 
 Placement AssignmentStore::HoldSlots(const PodPtr& pod, Scope kind, const SlotIds& ids) {
@@ -69,7 +75,7 @@ Placement AssignmentStore::HoldSlots(const PodPtr& pod, Scope kind, const SlotId
   Assignment& assignment = assignments_[pod->kubelet_uid];
   if (!assignment.pod) assignment.pod = pod;
   assignment.Hold(kind, ids);
-  dirty_ = true;
+  MarkDirty();
   Placement placement = assignment.placement;
   lock.unlock();
   changed_();
@@ -81,7 +87,7 @@ void AssignmentStore::ReleaseSlots(Scope kind, const SlotIds& ids) {
   for (auto& [uid, assignment] : assignments_) {
     for (const std::string& id : ids) assignment.slots[kind].erase(id);
   }
-  dirty_ = true;
+  MarkDirty();
   lock.unlock();
   changed_();
 }
@@ -91,7 +97,7 @@ void AssignmentStore::Adopt(const Assignments& adopted) {
   for (const auto& [uid, found] : adopted) {
     Assignment& assignment = assignments_.try_emplace(uid, found).first->second;
     for (const Scope kind : kPoolKinds) assignment.Hold(kind, found.slots[kind]);
-    dirty_ = true;
+    MarkDirty();
   }
 }
 
@@ -100,7 +106,7 @@ void AssignmentStore::RecordDiskPaths(const std::map<std::string, std::string>& 
   for (auto& [uid, assignment] : assignments_) {
     for (const std::string& id : assignment.placement.disks) {
       const auto path = paths.find(id);
-      if (path != paths.end()) dirty_ |= assignment.disk_paths.insert(*path).second;
+      if (path != paths.end() && assignment.disk_paths.insert(*path).second) MarkDirty();
     }
   }
 }
@@ -108,7 +114,7 @@ void AssignmentStore::RecordDiskPaths(const std::map<std::string, std::string>& 
 void AssignmentStore::Forget(const std::string& uid) {
   std::unique_lock lock(mutex_);
   assignments_.erase(uid);
-  dirty_ = true;
+  MarkDirty();
   lock.unlock();
   changed_();
 }
@@ -118,6 +124,7 @@ void AssignmentStore::PodUpdated(const PodPtr& pod) {
   if (const auto found = assignments_.find(pod->kubelet_uid); found != assignments_.end()) {
     found->second.pod = pod;
     found->second.gone = pod->phase == kube::Pod::Phase::kEnded;
+    shared_.reset();
   }
 }
 
@@ -125,6 +132,7 @@ void AssignmentStore::PodDeleted(const std::string& uid) {
   const std::lock_guard lock(mutex_);
   if (const auto found = assignments_.find(uid); found != assignments_.end()) {
     found->second.gone = true;
+    shared_.reset();
   }
 }
 

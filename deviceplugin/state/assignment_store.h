@@ -22,7 +22,8 @@ class AssignmentStore {
   // `changed` is called, without the lock, after each change that the reconcile loop must act on.
   AssignmentStore(std::string file, std::function<void()> changed);
 
-  Assignments All() const;
+  // A copy that never changes. Callers share it until the store next does.
+  std::shared_ptr<const Assignments> All() const;
   bool Has(const std::string& uid) const;
   // Where a pod's disk was mounted when the pod got its folder there, if that is known.
   std::optional<std::string> DiskPath(const std::string& uid, const std::string& disk) const;
@@ -55,12 +56,16 @@ class AssignmentStore {
   void Save();
 
  private:
+  // Call this, with the lock held, after each change to what is saved.
+  void MarkDirty();
+
   StateFile file_;
   const std::function<void()> changed_;
   mutable std::mutex mutex_;
   Assignments assignments_;
-  bool dirty_ = true;    // Whether `encoded_` is out of date.
-  std::string encoded_;  // The file's contents.
+  mutable std::shared_ptr<const Assignments> shared_;  // What All() returns. Null after any change.
+  bool dirty_ = true;                                  // Whether `encoded_` is out of date.
+  std::string encoded_;                                // The file's contents.
 };
 
 }  // namespace berth::plugin

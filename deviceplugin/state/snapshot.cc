@@ -7,7 +7,7 @@ std::vector<PodPtr> Snapshot::LivePods() const {
   for (const auto& [uid, pod] : pods) {
     if (pod->phase != kube::Pod::Phase::kEnded) live.push_back(pod);
   }
-  for (const auto& [uid, assignment] : assignments) {
+  for (const auto& [uid, assignment] : *assignments) {
     if (assignment.pod && !assignment.gone && !pods.contains(uid)) live.push_back(assignment.pod);
   }
   return live;
@@ -22,15 +22,17 @@ PodPtr Snapshot::FindPod(const std::string& key) const {
 }
 
 const Assignment* Snapshot::AssignmentOf(const kube::Pod& pod) const {
-  const auto found = assignments.find(pod.kubelet_uid);
-  return found == assignments.end() ? nullptr : &found->second;
+  const auto found = assignments->find(pod.kubelet_uid);
+  return found == assignments->end() ? nullptr : &found->second;
 }
 
 Snapshot Snapshot::WithPods(const std::vector<PodPtr>& listed) const {
   Snapshot newer = *this;
   newer.pods.clear();
   for (const PodPtr& pod : listed) newer.pods[pod->kubelet_uid] = pod;
-  for (auto& [uid, assignment] : newer.assignments) assignment.gone |= !newer.pods.contains(uid);
+  Assignments copy = *assignments;
+  for (auto& [uid, assignment] : copy) assignment.gone |= !newer.pods.contains(uid);
+  newer.assignments = std::make_shared<const Assignments>(std::move(copy));
   return newer;
 }
 

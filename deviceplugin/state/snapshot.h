@@ -44,7 +44,7 @@ struct Snapshot {
   std::map<std::string, PodPtr> pods;                // By Pod::kubelet_uid. Has ended pods too.
   std::map<std::string, kube::LocalVolume> volumes;  // Those that this node can mount, by name.
   bool volumes_listed = false;
-  Assignments assignments;
+  std::shared_ptr<const Assignments> assignments;   // Never null in what NodeState returns.
   std::map<std::string, ScratchUsage> scratch;      // By disk id.
   std::map<std::string, std::string> write_errors;  // By disk id. See HostDisk::write_error.
   std::shared_ptr<const MachineSurvey> survey;      // Set before the kubelet can call.

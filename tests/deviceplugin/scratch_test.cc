@@ -191,7 +191,7 @@ TEST_F(ScratchTest, ADiskWhoseSweepHangsDelaysNoOtherDisk) {
       [&] { return state_->Get().scratch["wwid-eui.02"].by_owner["b"].bytes >= 2 << 20; }));
   Delete(pod);
   host_.Remove(admitted.cgroup);
-  EXPECT_TRUE(after_sweeps([&] { return state_->Get().assignments.empty(); }));
+  EXPECT_TRUE(after_sweeps([&] { return state_->Get().assignments->empty(); }));
   EXPECT_FALSE(host_.Has(admitted.scratch));
 }
 
@@ -322,7 +322,7 @@ TEST_F(ScratchTest, AThousandLifetimesLeaveNothingBehind) {
   }
   EXPECT_LE(usage().first, halfway.first + 8000);
   EXPECT_EQ(usage().second, halfway.second);
-  EXPECT_TRUE(state_->Get().assignments.empty());
+  EXPECT_TRUE(state_->Get().assignments->empty());
   EXPECT_TRUE(Subfolders(host_.path() + "/mnt/disks/a/berth-scratch").empty());
 }
 

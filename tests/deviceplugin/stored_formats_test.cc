@@ -25,7 +25,7 @@ class StoredOnTheNode : public PluginTest, public testing::WithParamInterface<st
 };
 
 TEST_P(StoredOnTheNode, AssignmentsOpenWholeAndAreWrittenBackAsTheyWere) {
-  const Assignments opened = AssignmentStore(Sample("assignments.json"), [] {}).All();
+  const Assignments opened = *AssignmentStore(Sample("assignments.json"), [] {}).All();
   const JsonDocument pods = Open("pods.json");
   ASSERT_EQ(opened.size(), pods.root()["items"].size());
   for (const Json object : pods.root()["items"]) {
@@ -51,7 +51,7 @@ TEST_P(StoredOnTheNode, TheSameReportGivesTheSameDeviceIds) {
 }
 
 TEST_P(StoredOnTheNode, EveryScratchFolderIsFoundWithItsOwner) {
-  const Assignments assignments = AssignmentStore(Sample("assignments.json"), [] {}).All();
+  const Assignments assignments = *AssignmentStore(Sample("assignments.json"), [] {}).All();
   std::multiset<std::pair<std::string, std::string>> expected;
   std::set<std::string> paths;
   for (const auto& [uid, assignment] : assignments) {
