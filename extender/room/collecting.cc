@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <list>
 
 #include "extender/room/eligibility.h"
+#include "extender/room/search_limiter.h"
 
 namespace berth::extender {
 namespace {
@@ -129,9 +129,7 @@ void PlanCollecting(const RoomContext& context, std::span<UnschedulablePod* cons
   std::size_t node_count = 0;
   context.nodes.ForEach([&](const CachedNode& node) { node_count += node.exists() ? 1 : 0; });
   const std::size_t most = std::max<std::size_t>(node_count / kNodesPerCollector, 1);
-  std::list<Eligibility> hopeless;
-  std::ptrdiff_t visits = kNodeVisitsPerPlan;
-  std::ptrdiff_t matches = kSelectorMatchesPerPlan;
+  SearchLimiter limiter(context, node_count, due.front());
   Collectors collectors = FindCollectors(context.holds);
   for (UnschedulablePod* waiting : due) {
     if (collectors.count >= most &&
@@ -139,19 +137,15 @@ void PlanCollecting(const RoomContext& context, std::span<UnschedulablePod* cons
       waiting->collection = {};  // It keeps its place in the queue.
       continue;
     }
-    if ((matches -= std::ssize(context.repellers)) < 0 && waiting != due.front()) break;
-    const Eligibility eligibility(context, *waiting);
-    if (std::ranges::none_of(hopeless,
-                             [&](const Eligibility& other) { return other.IsLike(eligibility); })) {
-      if (visits <= 0) break;
-      visits -= static_cast<std::ptrdiff_t>(node_count);
-      if (StartCollecting(context, *waiting, eligibility)) {
-        collectors = FindCollectors(context.holds);
-        if (collectors.count > most) context.holds.Remove(collectors.weakest->uid);
-        collectors = FindCollectors(context.holds);
-        continue;
-      }
-      hopeless.push_back(eligibility);
+    const auto outcome = limiter.Try(*waiting, [&](const Eligibility& eligibility) {
+      return StartCollecting(context, *waiting, eligibility);
+    });
+    if (outcome == SearchLimiter::Outcome::kOutOfTurns) break;
+    if (outcome == SearchLimiter::Outcome::kFound) {
+      collectors = FindCollectors(context.holds);
+      if (collectors.count > most) context.holds.Remove(collectors.weakest->uid);
+      collectors = FindCollectors(context.holds);
+      continue;
     }
     waiting->collection.Postpone(context.now);
   }

@@ -40,12 +40,6 @@ struct RoomContext {
   }
 };
 
-// Searches hold the cache's lock, so one call that plans for many pods visits about this many nodes
-// and leaves the other pods for the next call.
-inline constexpr std::ptrdiff_t kNodeVisitsPerPlan = 5000;
-// The same for the anti-affinity rules of bound pods, against which each pod is matched.
-inline constexpr std::ptrdiff_t kSelectorMatchesPerPlan = 200'000;
-
 // "NUMA node 1, disk /mnt/a of worker-3", or only the node's name for a pod that needs no pool.
 std::string DescribeRoom(const CachedNode& node, const Placement& placement);
 

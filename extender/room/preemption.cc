@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <list>
 
 #include "extender/room/eligibility.h"
 #include "extender/room/rounds.h"
+#include "extender/room/search_limiter.h"
 
 namespace berth::extender {
 namespace {
@@ -201,30 +201,25 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
   std::int32_t lowest = INT32_MAX;
   context.nodes.ForEach(
       [&](const CachedNode& node) { lowest = std::min(lowest, node.LowestPriority()); });
-  std::list<Eligibility> hopeless;
+  SearchLimiter limiter(context, context.nodes.id_limit(), due.front());
   std::optional<DisruptionBudgets> budgets;
-  std::ptrdiff_t visits = kNodeVisitsPerPlan;
-  std::ptrdiff_t matches = kSelectorMatchesPerPlan;
   for (UnschedulablePod* waiting : due) {
     if (waiting->pod.demand->priority <= lowest) {
       waiting->preemption.Postpone(context.now);
       continue;
     }
-    if ((matches -= std::ssize(context.repellers)) < 0 && waiting != due.front()) break;
-    const Eligibility eligibility(context, *waiting);
-    if (std::ranges::none_of(hopeless,
-                             [&](const Eligibility& other) { return other.IsLike(eligibility); })) {
-      if (visits <= 0) break;
-      visits -= static_cast<std::ptrdiff_t>(context.nodes.id_limit());
+    const auto outcome = limiter.Try(*waiting, [&](const Eligibility& eligibility) {
       if (!budgets) budgets = BudgetsLeft(context);
-      if (Preempt(context, *waiting, eligibility, *budgets)) {
-        budgets.reset();
-        continue;
-      }
-      hopeless.push_back(eligibility);
+      return Preempt(context, *waiting, eligibility, *budgets);
+    });
+    if (outcome == SearchLimiter::Outcome::kOutOfTurns) break;
+    if (outcome == SearchLimiter::Outcome::kFound) {
+      budgets.reset();
+      continue;
     }
     waiting->preemption.Postpone(context.now);
-    if (eligibility.was_filtered() && !std::exchange(waiting->told_no_victims, true)) {
+    const bool was_filtered = context.unbound.FindCandidates(waiting->pod.uid) != nullptr;
+    if (was_filtered && !std::exchange(waiting->told_no_victims, true)) {
       context.Notify(Notice::Kind::kNoVictims, waiting->pod,
                      "No node would have room for the pod, even without the pods of lower priority "
                      "that may be evicted there. `kubectl berth explain` says why.");
