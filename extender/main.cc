@@ -54,7 +54,8 @@ absl::Status Run(const Flags& flags) {
       StartStatusServer(flags.daemon.status_listen, extender.metrics(), extender.probes()));
   LogInfo("berth-extender {}: verbs on port {}, status on port {}, strategy {}, shortlist {}",
           Version(), verbs->port(), status->port(),
-          config.policy.strategy == Strategy::kPack ? "pack" : "spread", config.policy.shortlist);
+          config.policy.strategy == Strategy::kPack ? "pack" : "spread",
+          config.policy.shortlist.value_or(50));
   WaitForTermination();
   return absl::OkStatus();
 }

@@ -6,36 +6,10 @@
 
 #include "cli/shared/victims.h"
 #include "core/placement/node_sampler.h"
+#include "core/placement/room_bound.h"
 
 namespace berth::cli {
 namespace {
-
-// The most room in any one NUMA node of a node, load aside. In a cluster that is filling up,
-// this rules out most nodes without a visit to their pools. It never lets a pod in: Filter() does
-// that.
-class LargestNumaRoom {
- public:
-  explicit LargestNumaRoom(const Node& node) {
-    for (int index = 0; index < node.pool_count(Scope::kNuma); ++index) {
-      for (const Account& account : node.pool({Scope::kNuma, index})) {
-        const Amount room = account.Room({.load = false});
-        if (account.resource == kCpu) cpu_ = std::max(cpu_, room);
-        if (account.resource == kMemory) memory_ = std::max(memory_, room);
-      }
-    }
-  }
-
-  bool RulesOut(const Demand& demand) const {
-    const Amount count = std::ssize(demand.slots[Scope::kNuma]);
-    return count != 0 && !demand.numa_preferred &&
-           (Share(demand.requests[kCpu], count) > cpu_ ||
-            Share(demand.requests[kMemory], count) > memory_);
-  }
-
- private:
-  Amount cpu_ = 0;
-  Amount memory_ = 0;
-};
 
 std::string WhyNowhere(const ClusterSnapshot& cluster, const PodInfo& entry) {
   const Demand& demand = entry.pod.demand;
@@ -106,7 +80,7 @@ class Planner {
     for (std::size_t at = 0; at < cluster.nodes.size(); ++at) {
       const NodeInfo& info = cluster.nodes[at];
       names_.emplace_back(info.object.name);
-      largest_rooms_.emplace_back(info.node);
+      bounds_.emplace_back(info.node);
       if (!info.holds.empty()) holding_.push_back(at);
     }
   }
@@ -136,10 +110,11 @@ class Planner {
 
  private:
   std::optional<std::size_t> BestNode(const PodInfo& entry) {
+    const RoomBound::Need need(entry.pod.demand, cluster_.policy);
     const std::vector<NodeSampler::Choice> shortlist = sampler_.Shortlist(
-        names_, entry.pod.has_preferences ? 0 : cluster_.policy.shortlist,
+        names_, entry.pod.has_preferences ? 0 : cluster_.policy.shortlist.value_or(50),
         [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
-          if (largest_rooms_[at].RulesOut(entry.pod.demand)) return std::nullopt;
+          if (bounds_[at].RulesOut(need)) return std::nullopt;
           const NodeInfo& info = cluster_.nodes[at];
           const FilterResult result = cluster_.Filter(info, entry);
           const Score* score = std::get_if<Score>(&result);
@@ -152,7 +127,7 @@ class Planner {
   Planned Bind(const kube::Pod& pod, std::size_t node, Placement placement) {
     NodeInfo& info = cluster_.nodes[node];
     info.node.Charge(pod.demand, placement);
-    largest_rooms_[node] = LargestNumaRoom(info.node);
+    bounds_[node] = RoomBound(info.node);
     BindClaims(pod.demand, placement, info.node.report(), cluster_.volumes);
     for (const std::size_t at : holding_) {
       std::erase_if(cluster_.nodes[at].holds,
@@ -165,7 +140,7 @@ class Planner {
   const bool preempt_;
   NodeSampler sampler_{/*pods_per_sample=*/8};
   std::vector<std::string_view> names_;
-  std::vector<LargestNumaRoom> largest_rooms_;
+  std::vector<RoomBound> bounds_;
   std::vector<std::size_t> holding_;  // The nodes that had holds at the start.
 };
 

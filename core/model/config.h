@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,11 +20,15 @@ namespace berth {
 enum class Strategy { kSpread, kPack };
 std::optional<Strategy> StrategyNamed(std::string_view name);
 
+struct PodMix;
+
 // The cluster-wide settings on which placement and scoring depend.
 struct Policy {
   std::vector<ResourceType> types;  // The resource types that the administrator has declared.
   Strategy strategy = Strategy::kSpread;
-  int shortlist = 50;  // How many nodes the extender's filter verb returns. 0 means all that fit.
+  // How many nodes the extender's filter verb returns. 0 means all that fit. If this is absent, it
+  // returns the best of the nodes that kube-scheduler has sampled.
+  std::optional<int> shortlist;
   // A pod of this priority or higher is not refused for outside load or for a stale report.
   std::int32_t critical_priority = 1'000'000;
   // Whether Berth chooses victims itself. If not, it only vetoes the scheduler's useless choices.
@@ -32,6 +37,9 @@ struct Policy {
   // collected for it. Zero turns either off.
   std::chrono::milliseconds hold_for_restart = std::chrono::minutes(2);
   std::chrono::milliseconds reserve_after = std::chrono::minutes(1);
+  // What a PodMixLearner has learned about the cluster's pods, or null. It changes scores, and
+  // never whether a pod fits. The configuration does not set it.
+  std::shared_ptr<const PodMix> mix;
   bool operator==(const Policy&) const = default;
 };
 

@@ -54,7 +54,12 @@ Amount SlotsAt(const std::vector<int>& slots, std::size_t position) {
 }  // namespace
 
 Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const Policy& policy)
-    : report_(std::move(source)), stale_(facts.stale), plugin_stopping_(report().plugin_stopping) {
+    : report_(std::move(source)),
+      stale_(facts.stale),
+      plugin_stopping_(report().plugin_stopping),
+      observing_(report().mode == Mode::kObserve),
+      can_pin_(report().numa_refusal.empty()),
+      load_refuses_(!report().load_only_scores && !observing_) {
   for (const Scope kind : kPoolKinds) {
     pool_counts_[kind] = report().pool_count(kind);
     for (int index = 0; index < pool_count(kind); ++index)

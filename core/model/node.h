@@ -78,6 +78,10 @@ class Node {
   const Report& report() const;  // Returns an empty report if the node has none.
   bool stale() const { return stale_; }
   bool plugin_stopping() const { return plugin_stopping_; }
+  bool observing() const { return observing_; }  // The report's mode is kObserve.
+  bool can_pin() const { return can_pin_; }      // The report has no `numa_refusal`.
+  // Whether outside load takes room away on this node. If not, it only lowers the node's score.
+  bool load_refuses() const { return load_refuses_; }
 
   // How many NUMA nodes or disks the report lists.
   int pool_count(Scope kind) const { return pool_counts_[kind]; }
@@ -152,6 +156,9 @@ class Node {
   std::shared_ptr<const Report> report_;
   bool stale_ = false;
   bool plugin_stopping_ = false;
+  bool observing_ = false;
+  bool can_pin_ = false;
+  bool load_refuses_ = false;
   ByPoolKind<int> pool_counts_;
   // The accounts of each NUMA node, then of each disk, then of the whole node.
   std::vector<Account> accounts_;

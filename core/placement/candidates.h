@@ -20,6 +20,7 @@ using CandidateList = absl::InlinedVector<Candidate, 8>;
 struct Search {
   Basis basis;
   Strategy strategy = Strategy::kSpread;
+  const PodMix* mix = nullptr;
   // Never refuse the pod. If too few pools have room, take those that lack least.
   bool overbook = false;
   bool score_only = false;  // The caller wants only the score, so the placement is left empty.

@@ -23,7 +23,7 @@ std::optional<Refusal> CheckReportIsUsable(const Node& node, const Demand& deman
                                            const Policy& policy) {
   if (!node.has_report()) return Refusal{Code::kNoReport};
   if (node.stale() && !IsCritical(demand, policy)) return Refusal{Code::kStaleReport};
-  if (node.report().mode == Mode::kObserve) return Refusal{Code::kObserving};
+  if (node.observing()) return Refusal{Code::kObserving};
   return std::nullopt;
 }
 
@@ -63,16 +63,15 @@ std::optional<Refusal> CheckWholeNode(const Node& node, const Demand& demand, co
 }
 
 Search SearchFor(const Node& node, const Demand& demand, const Policy& policy, bool pinned) {
-  const Report& report = node.report();
-  return {.basis = {.load = !IsCritical(demand, policy) && !report.load_only_scores &&
-                            report.mode != Mode::kObserve,
+  return {.basis = {.load = !IsCritical(demand, policy) && node.load_refuses(),
                     .bound_memory = pinned && demand.bind_memory},
-          .strategy = policy.strategy};
+          .strategy = policy.strategy,
+          .mix = policy.mix.get()};
 }
 
 Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
                 const Volumes& volumes, bool pinned, bool score_only) {
-  if (pinned && !node.report().numa_refusal.empty()) return Refusal{Code::kNumaUnavailable, kNuma};
+  if (pinned && !node.can_pin()) return Refusal{Code::kNumaUnavailable, kNuma};
   Search search = SearchFor(node, demand, policy, pinned);
   search.score_only = score_only;
   if (auto refusal = CheckWholeNode(node, demand, policy, search.basis, pinned)) return *refusal;
@@ -122,7 +121,7 @@ Rating Rate(const Node& node, const Demand& demand, const Policy& policy, const 
 
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes) {
-  const bool pinnable = !demand.slots[Scope::kNuma].empty() && node.report().numa_refusal.empty();
+  const bool pinnable = !demand.slots[Scope::kNuma].empty() && node.can_pin();
   const bool must_pin = pinnable && !demand.numa_preferred;
   for (const bool load : {true, false}) {
     for (const bool pinned : {true, false}) {

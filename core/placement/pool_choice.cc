@@ -150,7 +150,8 @@ class PoolChooser {
     }
     ScoreInput input{.local_disks = used == 0 ? 1 : 1 - remote / used,
                      .closeness = Closeness(report_, numa().chosen),
-                     .unpinned = numa_indexes.size() < demand_.slots[Scope::kNuma].size()};
+                     .unpinned = numa_indexes.size() < demand_.slots[Scope::kNuma].size(),
+                     .mix = search_.mix};
     input.pools[Scope::kNuma] = {numa_indexes, numa().share};
     input.pools[Scope::kDisk] = {disk_indexes, disks().share};
     return ScoreNode(node_, demand_, input, search_.strategy);

@@ -1,15 +1,13 @@
 #include "core/placement/score.h"
 
+#include <cmath>
+
+#include "core/placement/pod_mix.h"
+
 namespace berth {
 namespace {
 
 // Tuned with tests/sim; see docs/placement-quality.md.
-// The share of `pack`'s score that goes by Rarity(). The rest goes by how full the node is.
-constexpr double kRarityShare = 0.7;
-// The share of Rarity() that goes by the number of large NUMA nodes. The rest goes by their size.
-constexpr double kCountShare = 0.7;
-// A NUMA node of this many millicores counts as half large.
-constexpr double kLargeNumaNode = 24'000;
 // The weights of the pod's NUMA nodes and of its disks, where the whole node weighs 1.
 constexpr ByPoolKind<double> kPoolWeights{{1, 0.5}};
 
@@ -49,17 +47,21 @@ double MeanScore(const Node& node, Scope kind, const ChosenPools& chosen, Strate
   return sum / static_cast<double>(chosen.indexes.size());
 }
 
-// How well the node could serve pods that few nodes can: from 0 for small NUMA nodes to 1 for four
-// or more large ones. It goes by the node's shape and not by its room, so that `pack` turns to such
-// nodes last and they drain again; a best fit would keep topping them up with small pods.
-double Rarity(const Node& node) {
-  const Account* cpu = FindResource(node.whole(), kCpu);
-  if (cpu == nullptr) return 0;
-  const double count = std::max<double>(node.pool_count(Scope::kNuma), 1);
-  const double size = static_cast<double>(cpu->Capacity({.load = false})) / count / kLargeNumaNode;
-  const double steep = size * size * size * size;
-  const double large = steep / (1 + steep);  // 0.16 for 16 cores, 0.76 for 32, 0.98 for 64.
-  return kCountShare * std::min(count * large / 4, 1.0) + (1 - kCountShare) * large;
+// What the pool's room is worth to the cluster's pods, after `cpu` and `memory` are taken.
+float Worth(const PodMix& mix, Pool pool, Amount cpu, Amount memory) {
+  const auto left = [&](Resource resource, Amount taken) {
+    const Account* account = FindResource(pool, resource);
+    return account == nullptr ? 0 : static_cast<float>(Excess(account->Room(), taken));
+  };
+  float worth = 0;
+  for (int at = 0; at < PodMix::kShapes; ++at) {
+    worth += mix.price[at] *
+             std::floor(std::max(mix.numa_count[at], 1.0F) *
+                        std::min(left(kCpu, cpu) * mix.per_cpu[at],
+                                 left(kMemory, memory) * mix.per_memory[at])) /
+             std::max(mix.numa_count[at], 1.0F);
+  }
+  return worth;
 }
 
 }  // namespace
@@ -98,8 +100,16 @@ double ScoreNode(const Node& node, const Demand& demand, const ScoreInput& input
     weight += kPoolWeights[kind];
   }
   double liking = sum / weight;
-  if (strategy == Strategy::kPack) {
-    liking = (1 - kRarityShare) * liking + kRarityShare * (1 - Rarity(node));
+  if (input.mix != nullptr) {
+    const Amount cpu = demand.requests[kCpu];
+    const Amount memory = demand.requests[kMemory];
+    const auto lost = [&](Pool pool, Amount count) {
+      return Worth(*input.mix, pool, 0, 0) - Worth(*input.mix, pool, cpu / count, memory / count);
+    };
+    const std::span<const int> numa = input.pools[Scope::kNuma].indexes;
+    double loss = numa.empty() ? lost(node.whole(), 1) : 0;
+    for (const int index : numa) loss += lost(node.pool({Scope::kNuma, index}), std::ssize(numa));
+    liking = 0.3 * liking + 0.7 / (1 + loss / static_cast<double>(std::max<Amount>(cpu, 1)));
   }
   const double score = 0.8 * liking + 0.1 * input.local_disks + 0.1 * input.closeness;
   // Any node that can pin the pod beats any that cannot.

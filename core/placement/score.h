@@ -25,6 +25,7 @@ struct ScoreInput {
   double local_disks = 1;  // The share of the pod's disks that are attached to its NUMA nodes.
   double closeness = 1;    // The Closeness() of the pod's NUMA nodes.
   bool unpinned = false;   // The pod would have preferred to be pinned, and is not.
+  const PodMix* mix = nullptr;
 };
 
 // Scores a node with the pod placed as `input` says, to choose among nodes.

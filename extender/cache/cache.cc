@@ -239,7 +239,7 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
   unschedulable_.NoteScheduler(pod.scheduler);
   const PendingPod pending = MakePendingPod(pod);
   // The scheduler can honour a pod's preferences only among the nodes that it is left with.
-  const std::size_t limit = pod.has_preferences ? 0 : policy().shortlist;
+  const std::size_t limit = pod.has_preferences ? 0 : policy().shortlist.value_or(50);
   Clock::time_point now = now_();
   Filtered filtered;
   bool any_skipped = false;

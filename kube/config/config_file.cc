@@ -208,7 +208,9 @@ Config ReadConfig(const Setting& root) {
       root["scheduling"].WithKeys({"strategy", "shortlist", "criticalPriority", "preemption",
                                    "holdForRestart", "reserveAfter"});
   policy.strategy = static_cast<Strategy>(scheduling["strategy"].OneOf({"spread", "pack"}));
-  scheduling["shortlist"].Read(policy.shortlist, 0, 100'000);
+  if (const Setting shortlist = scheduling["shortlist"]; shortlist.present()) {
+    shortlist.Read(policy.shortlist.emplace(), 0, 100'000);
+  }
   scheduling["criticalPriority"].Read(policy.critical_priority, INT32_MIN, INT32_MAX);
   scheduling["preemption"].Read(policy.preemption);
   scheduling["holdForRestart"].Read(policy.hold_for_restart, milliseconds(0));

@@ -2,6 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/placement/disk_limits.h"
+#include "core/placement/room_bound.h"
 #include "core/units/quantity.h"
 #include "tests/core/builders.h"
 
@@ -78,6 +79,60 @@ RC_GTEST_PROP(Placement, FindsNumaNodesWheneverEnoughHaveRoom, ()) {
       [&](const NumaNode& numa) { return numa.resources[0].Capacity() >= cpu / count; });
   const Verdict verdict = Place(NodeOf(report), Asking({{kCpu, cpu}, {kNuma, count}}), AnyPolicy());
   RC_ASSERT(std::holds_alternative<Fit>(verdict) == (roomy >= count));
+}
+
+RC_GTEST_PROP(RoomBound, NeverRulesOutAPodThatFits, ()) {
+  static_assert(std::is_trivially_copyable_v<RoomBound>);
+  Report report = AnyReport();
+  report.load_only_scores = Between(0, 3) == 0;
+  for (NumaNode& numa : report.numa_nodes)
+    numa.resources[1].overcommit = {Between(1, 2) * Factor::kOne};
+  for (Disk& disk : report.disks) {
+    disk.resources[1].external = Between(0, 40) * kMega;
+    disk.resources.push_back({kDiskIops, Between(0, 3000)});
+  }
+  const Policy policy = AnyPolicy();
+  Node node = NodeOf(report, {.stale = Between(0, 9) == 0});
+  for (int pod = 0; pod < 20; ++pod) {
+    Demand demand = AnyDemand();
+    if (Between(0, 2) == 0) demand.requests.Set(kDiskIops, Between(100, 3000));
+    if (Between(0, 2) == 0) demand.requests.Set(kDiskSpace, Between(1, 150) * kGi);
+    demand.numa_preferred = Between(0, 3) == 0;
+    demand.bind_memory = Between(0, 3) != 0;
+    demand.priority = Between(0, 3) == 0 ? policy.critical_priority : 0;
+    Volumes volumes;
+    if (Between(0, 5) == 0) {
+      demand.claims = {"a/unbound"};
+      volumes.claims["a/unbound"] = {};
+    }
+    RC_ASSERT(!RoomBound().RulesOut(demand));
+    if (!Rate(node, demand, policy, volumes).refusal) {
+      RC_ASSERT(!RoomBound(node).RulesOut(demand));
+      RC_ASSERT(!RoomBound(node).RulesOut(RoomBound::Need(demand, policy)));
+    }
+    // Settling also overbooks the node.
+    node.Charge(demand, Settle(node, demand, policy, volumes).placement);
+  }
+}
+
+TEST(RoomBound, RulesOutEachKindOfShortfall) {
+  Report report = WithNuma({4000, 3000});
+  report.numa_nodes[0].resources[0].external = 500;
+  report.disks = {ScratchDisk("a"), ScratchDisk("b")};
+  const RoomBound bound(NodeOf(report));
+  for (const Amounts& requests : {Amounts{{kCpu, 7001}},
+                                  {{kMemory, 33 * kGi}},
+                                  {{kCpu, 4001}, {kNuma, 1}},
+                                  {{kMemory, 17 * kGi}, {kNuma, 1}},
+                                  {{kNuma, 3}},
+                                  {{kDisk, 2}, {kDiskBandwidth, 401 * kMega}},
+                                  {{kDiskIops, 100}},
+                                  {{kDiskSpace, 101 * kGi}}}) {
+    EXPECT_TRUE(bound.RulesOut(Asking(requests))) << requests.begin()->resource.name();
+  }
+  const Demand but_for_load = Asking({{kCpu, 4000}, {kNuma, 1}});
+  EXPECT_FALSE(bound.RulesOut(but_for_load));
+  EXPECT_TRUE(bound.RulesOut(RoomBound::Need(but_for_load, {})));
 }
 
 RC_GTEST_PROP(Burst, NeverChangesAPlacement, ()) {

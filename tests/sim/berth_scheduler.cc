@@ -57,7 +57,7 @@ class Berth : public Scheduler {
   std::optional<Assignment> Choose(const Job& job, const std::vector<Use>&) override {
     const Demand demand = DemandOf(job);
     const std::vector<NodeSampler::Choice> shortlist =
-        sampler_.Shortlist(candidates_, policy_.shortlist,
+        sampler_.Shortlist(candidates_, policy_.shortlist.value_or(50),
                            [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
                              const Rating rating = Rate(hosts_[at].node, demand, policy_, {});
                              if (rating.refusal) return std::nullopt;

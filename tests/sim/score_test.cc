@@ -62,11 +62,5 @@ TEST(Score, SpreadAvoidsOutsideLoad) {
   EXPECT_GT(Score({}, Strategy::kSpread, false), Score({.outside = 1}, Strategy::kSpread, false));
 }
 
-TEST(Score, PackKeepsNodesWithManyLargeNumaNodesForLast) {
-  const double rare = Score({.numa_nodes = 4, .cores = 32, .requested = 16}, Strategy::kPack, true);
-  EXPECT_GT(Score({.numa_nodes = 8, .cores = 16}, Strategy::kPack, true), rare);
-  EXPECT_GT(Score({.numa_nodes = 2, .cores = 64}, Strategy::kPack, true), rare);
-}
-
 }  // namespace
 }  // namespace berth
