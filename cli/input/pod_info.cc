@@ -87,7 +87,7 @@ PodInfo DecodePodInfo(Json object) {
     }
   }
   if (!entry.pod.node.empty()) return entry;
-  entry.needs = kube::DecodeSchedulingNeeds(object["spec"]);
+  entry.needs = kube::DecodeSchedulingNeeds(object);
   entry.unchecked_rules = kube::UncheckedRules(object["spec"]);
   for (const Json condition : object["status"]["conditions"]) {
     if (condition["type"].Text() == "PodScheduled") {

@@ -47,6 +47,16 @@ std::optional<std::string_view> PackedLabels::Find(std::string_view key) const {
   return std::nullopt;
 }
 
+void PackedLabels::ForEach(
+    absl::FunctionRef<void(std::string_view key, std::string_view value)> visit) const {
+  for (std::string_view rest = bytes_; !rest.empty();) {
+    const std::string_view label = rest.substr(0, rest.find(','));
+    const std::size_t sign = label.find('=');
+    visit(label.substr(0, sign), label.substr(sign + 1));
+    rest.remove_prefix(label.size() + 1);
+  }
+}
+
 bool PackedLabels::Match(const Requirements& requirements) const {
   return std::ranges::all_of(requirements, [this](const Requirement& requirement) {
     return requirement.Accepts(Find(requirement.key));

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+
 namespace berth {
 
 using Labels = std::map<std::string, std::string>;
@@ -39,6 +41,7 @@ class PackedLabels {
   void Add(std::string_view key, std::string_view value);
   // Like AllHold().
   bool Match(const Requirements& requirements) const;
+  void ForEach(absl::FunctionRef<void(std::string_view key, std::string_view value)> visit) const;
   const std::string& bytes() const { return bytes_; }
   bool operator==(const PackedLabels&) const = default;
 

@@ -26,28 +26,54 @@ std::string_view NodeTraits::Zone() const {
 bool NodeTraits::IsSoftlyTainted() const { return std::ranges::any_of(taints, &Taint::IsSoft); }
 
 std::string_view Describe(BrokenRule rule) {
-  if (rule == BrokenRule::kCordon) return "node(s) were unschedulable";
-  if (rule == BrokenRule::kTaint) return "node(s) had a taint that the pod does not tolerate";
-  return "node(s) did not match the pod's node selector or affinity";
+  constexpr std::string_view kTexts[] = {
+      "node(s) were unschedulable",
+      "node(s) had a taint that the pod does not tolerate",
+      "node(s) did not match the pod's node selector or affinity",
+      "node(s) had a host port in use that the pod needs",
+      "node(s) did not match the pod's topology spread constraints",
+      "node(s) did not match the pod's affinity to other pods",
+      "node(s) were ruled out by pod anti-affinity"};
+  return kTexts[static_cast<int>(rule)];
+}
+
+bool NodeRules::Tolerates(const Taint& taint) const {
+  return std::ranges::any_of(
+      tolerations, [&](const Toleration& toleration) { return toleration.Tolerates(taint); });
+}
+
+std::optional<BrokenRule> NodeRules::CheckTaints(const NodeTraits& node) const {
+  // The scheduler treats a cordon as this taint, even before a controller has added it.
+  static const Taint cordon{.key = "node.kubernetes.io/unschedulable", .effect = "NoSchedule"};
+  if (node.unschedulable && !Tolerates(cordon)) return BrokenRule::kCordon;
+  for (const Taint& taint : node.taints) {
+    if (taint.IsSoft() || Tolerates(taint)) continue;
+    return taint.key == cordon.key ? BrokenRule::kCordon : BrokenRule::kTaint;
+  }
+  return std::nullopt;
+}
+
+bool NodeRules::Selects(const NodeTraits& node) const {
+  return AllHold(node_selector, node.labels) &&
+         (!affinity || affinity->Matches(node.name, node.labels));
 }
 
 std::optional<BrokenRule> NodeRules::Check(const NodeTraits& node) const {
-  const auto tolerated = [this](const Taint& taint) {
-    return std::ranges::any_of(
-        tolerations, [&](const Toleration& toleration) { return toleration.Tolerates(taint); });
-  };
-  // The scheduler treats a cordon as this taint, even before a controller has added it.
-  static const Taint cordon{.key = "node.kubernetes.io/unschedulable", .effect = "NoSchedule"};
-  if (node.unschedulable && !tolerated(cordon)) return BrokenRule::kCordon;
-  for (const Taint& taint : node.taints) {
-    if (taint.IsSoft() || tolerated(taint)) continue;
-    return taint.key == cordon.key ? BrokenRule::kCordon : BrokenRule::kTaint;
+  if (const std::optional<BrokenRule> broken = CheckTaints(node)) return broken;
+  return Selects(node) ? std::nullopt : std::optional(BrokenRule::kSelector);
+}
+
+int NodeRules::CountSoftTaints(const NodeTraits& node) const {
+  return static_cast<int>(std::ranges::count_if(
+      node.taints, [this](const Taint& taint) { return taint.IsSoft() && !Tolerates(taint); }));
+}
+
+int NodeRules::WeightOf(const NodeTraits& node) const {
+  int sum = 0;
+  for (const Preferred& term : preferred) {
+    if (term.nodes.Matches(node.name, node.labels)) sum += term.weight;
   }
-  if (!AllHold(node_selector, node.labels) ||
-      (affinity && !affinity->Matches(node.name, node.labels))) {
-    return BrokenRule::kSelector;
-  }
-  return std::nullopt;
+  return sum;
 }
 
 }  // namespace berth

@@ -61,7 +61,16 @@ struct NodeTraits {
 };
 
 // The rule that keeps a pod off a node.
-enum class BrokenRule { kCordon, kTaint, kSelector };
+enum class BrokenRule {
+  kCordon,
+  kTaint,
+  kSelector,
+  // PeerCheck finds these four.
+  kHostPort,
+  kSpread,
+  kPodAffinity,
+  kPodAntiAffinity,
+};
 
 // Worded to follow a number of nodes, like the description of a Refusal.
 std::string_view Describe(BrokenRule rule);
@@ -71,9 +80,25 @@ struct NodeRules {
   Requirements node_selector;
   std::optional<NodeSelector> affinity;
   std::vector<Toleration> tolerations;
+  // Preferred node affinity, which keeps the pod off no node.
+  struct Preferred {
+    NodeSelector nodes;
+    int weight = 0;
+    bool operator==(const Preferred&) const = default;
+  };
+  std::vector<Preferred> preferred;
 
   // Returns the first rule that keeps the pod off `node`, or nothing if the pod may use it.
   std::optional<BrokenRule> Check(const NodeTraits& node) const;
+  // The two halves of Check().
+  std::optional<BrokenRule> CheckTaints(const NodeTraits& node) const;
+  bool Selects(const NodeTraits& node) const;
+
+  // How many PreferNoSchedule taints of the node the pod does not tolerate.
+  int CountSoftTaints(const NodeTraits& node) const;
+  // The sum of the weights of the preferred terms that the node matches.
+  int WeightOf(const NodeTraits& node) const;
+  bool Tolerates(const Taint& taint) const;
   bool operator==(const NodeRules&) const = default;
 };
 

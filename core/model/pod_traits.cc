@@ -4,12 +4,24 @@
 
 namespace berth {
 
-bool PodTraits::Repels(const PodTraits& other) const {
-  return std::ranges::any_of(repels,
-                             [&](const Requirements& term) { return other.labels.Match(term); });
+bool PodTraits::Matches(const PodSelector& selector) const {
+  return (selector.controller == 0 || selector.controller == controller) &&
+         (selector.namespaces.empty() || std::ranges::count(selector.namespaces, ns) != 0) &&
+         labels.Match(selector.labels);
 }
 
-std::size_t PodTraits::Hash() const { return absl::HashOf(ns, labels.bytes(), repels.size()); }
+bool PodTraits::Repels(const PodTraits& other) const {
+  const auto matches = [&](const PodTerm& term) { return other.Matches(term.pods); };
+  return relations != nullptr && std::ranges::any_of(relations->anti_affinity, matches);
+}
+
+std::size_t PodTraits::Hash() const { return absl::HashOf(ns, labels.bytes(), controller); }
+
+bool PodTraits::operator==(const PodTraits& other) const {
+  return ns == other.ns && labels == other.labels && controller == other.controller &&
+         (relations == other.relations ||
+          (relations != nullptr && other.relations != nullptr && *relations == *other.relations));
+}
 
 void DisruptionBudgets::Put(DisruptionBudget budget) {
   DisruptionBudget& stored = by_namespace_[budget.ns][budget.name];

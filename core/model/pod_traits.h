@@ -1,14 +1,15 @@
-// What Berth must know about a pod, besides its demand, to decide whether the pod may be evicted.
-// These are plain values.
+// What Berth must know about a pod besides its demand: whether it may be evicted, and what other
+// pods' rules make of it. These are plain values.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "core/model/labels.h"
+#include "core/model/pod_relations.h"
 
 namespace berth {
 
@@ -22,13 +23,16 @@ enum class Lifetime : std::uint8_t {
 struct PodTraits {
   std::string ns;
   PackedLabels labels;
-  // The label selector of each term of the pod's required pod anti-affinity.
-  std::vector<Requirements> repels;
+  // Stands for the ReplicaSet, StatefulSet or ReplicationController that owns the pod, and is 0 for
+  // any other pod. kube-scheduler spreads the pods of these three kinds by default.
+  std::uint64_t controller = 0;
+  std::shared_ptr<const PodRelations> relations;  // Null if the pod has none.
 
-  // Whether this pod's anti-affinity may keep it apart from `other`.
+  bool Matches(const PodSelector& selector) const;
+  // Whether this pod's required anti-affinity may keep it apart from `other`.
   bool Repels(const PodTraits& other) const;
   std::size_t Hash() const;
-  bool operator==(const PodTraits&) const = default;
+  bool operator==(const PodTraits& other) const;
 };
 
 // The controller that will replace a pod.

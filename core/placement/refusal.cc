@@ -70,7 +70,8 @@ std::string_view CodeName(Code code) {
                                          "not_on_default_disk",
                                          "unknown_volume",
                                          "volume_disk_full",
-                                         "room_held"};
+                                         "room_held",
+                                         "better_elsewhere"};
   static_assert(std::size(kNames) == kRefusalCodeCount);
   return kNames[static_cast<int>(code)];
 }
@@ -149,6 +150,8 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
                          Wanted(resource, demand, 1));
     case Code::kRoomHeld:
       return "node(s) had their free room held for another pod (see kubectl berth explain)";
+    case Code::kBetterElsewhere:
+      return "node(s) suited the pod less than another node, to which Berth is sending it";
   }
   return {};
 }

@@ -40,6 +40,8 @@ struct Refusal {
     kUnknownVolume,
     kVolumeDiskFull,
     kRoomHeld,  // The pod would fit but for the room that is held for other pods.
+    // The pod fits, and the extender is sending it to a better node outside the scheduler's sample.
+    kBetterElsewhere,
   };
   Code code = Code::kBadRequest;
   // The resource that is short or at fault. It is empty if no single resource is.
@@ -48,7 +50,7 @@ struct Refusal {
 };
 
 // The codes are numbered from 0 up to one less than this.
-inline constexpr int kRefusalCodeCount = static_cast<int>(Refusal::Code::kRoomHeld) + 1;
+inline constexpr int kRefusalCodeCount = static_cast<int>(Refusal::Code::kBetterElsewhere) + 1;
 
 // The name of a code in metrics and in JSON, such as "numa_full". These names never change.
 std::string_view CodeName(Refusal::Code code);

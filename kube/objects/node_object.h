@@ -12,8 +12,6 @@ namespace berth::kube {
 
 // An administrator lists here, by id or path, the disks that should take no new pods.
 inline constexpr std::string_view kCordonAnnotation = "berth.dev/cordoned-disks";
-// The extender changes this to make the scheduler try waiting pods again.
-inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 // A node may join with this taint. The extender removes it once the node has a report.
 inline constexpr std::string_view kStartupTaint = "berth.dev/not-ready";
 

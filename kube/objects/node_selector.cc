@@ -34,12 +34,15 @@ Labels DecodeLabels(Json labels) {
   return decoded;
 }
 
+NodeSelector::Term DecodeNodeSelectorTerm(Json term) {
+  return {.labels = DecodeRequirements(term["matchExpressions"]),
+          .fields = DecodeRequirements(term["matchFields"])};
+}
+
 NodeSelector DecodeNodeSelector(Json selector) {
   NodeSelector decoded;
-  for (const Json term : selector["nodeSelectorTerms"]) {
-    decoded.terms.push_back({.labels = DecodeRequirements(term["matchExpressions"]),
-                             .fields = DecodeRequirements(term["matchFields"])});
-  }
+  for (const Json term : selector["nodeSelectorTerms"])
+    decoded.terms.push_back(DecodeNodeSelectorTerm(term));
   return decoded;
 }
 

@@ -18,6 +18,7 @@ Requirements DecodeLabelSelector(Json selector);
 Requirements DecodeRequiredLabels(Json labels);
 Labels DecodeLabels(Json labels);
 
+NodeSelector::Term DecodeNodeSelectorTerm(Json term);
 // Decodes an object that has `nodeSelectorTerms`.
 NodeSelector DecodeNodeSelector(Json selector);
 

@@ -4,10 +4,11 @@
 
 #include <map>
 
+#include "absl/hash/hash.h"
 #include "core/model/report.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
-#include "kube/objects/pod_node_rules.h"
+#include "kube/objects/pod_relations.h"
 #include "kube/objects/pod_warnings.h"
 
 namespace berth::kube {
@@ -249,7 +250,9 @@ void ReadNumaCount(Json annotation, Demand& demand) {
   }
 }
 
-void ReadTraits(Json metadata, Json spec, Pod& pod) {
+void ReadTraits(Json object, Pod& pod) {
+  const Json metadata = object["metadata"];
+  const Json spec = object["spec"];
   pod.owner = DecodeOwner(metadata);
   const std::string_view restart = spec["restartPolicy"].Text();
   if (pod.owner.kind == "DaemonSet.apps" ||
@@ -261,7 +264,10 @@ void ReadTraits(Json metadata, Json spec, Pod& pod) {
   pod.traits.ns = pod.ns;
   metadata["labels"].ForEachMember(
       [&](std::string_view key, Json value) { pod.traits.labels.Add(key, value.Text()); });
-  pod.traits.repels = DecodeRequiredPodSelectors(spec["affinity"]["podAntiAffinity"]);
+  const std::string& kind = pod.owner.kind;
+  if (kind == "ReplicaSet.apps" || kind == "StatefulSet.apps" || kind == "ReplicationController")
+    pod.traits.controller = std::max<std::uint64_t>(absl::HashOf(kind, pod.owner.name), 1);
+  pod.traits.relations = DecodePodRelations(object);
 }
 
 }  // namespace
@@ -303,7 +309,7 @@ Pod DecodePod(Json object) {
   pod.grace_period = std::chrono::seconds(std::clamp<std::int64_t>(
       metadata["deletionGracePeriodSeconds"].Integer().value_or(0), 0, kLongestGraceSeconds));
   pod.has_preferences = HasPreferences(spec);
-  ReadTraits(metadata, spec, pod);
+  ReadTraits(object, pod);
 
   ResourceReader reader(object);
   const PodResources resources = reader.Read();

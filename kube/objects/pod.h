@@ -21,6 +21,9 @@ inline constexpr std::string_view kNumaCountAnnotation = "berth.dev/numa-count";
 inline constexpr std::string_view kNumaPolicyAnnotation = "berth.dev/numa-policy";
 inline constexpr std::string_view kNumaMemoryAnnotation = "berth.dev/numa-memory";
 inline constexpr std::string_view kDiskClassAnnotation = "berth.dev/disk-class";
+// The extender changes this on a Node to make the scheduler try all waiting pods again, and on a
+// pod to make it try that pod.
+inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 // Any other berth.dev/ annotation on a pod earns a warning.
 inline constexpr std::string_view kPodAnnotations[] = {kNumaCountAnnotation,  kNumaPolicyAnnotation,
                                                        kNumaMemoryAnnotation, kDiskClassAnnotation,
@@ -51,8 +54,8 @@ struct Pod {
   PodOwner owner;
   Lifetime lifetime = Lifetime::kService;
   PodTraits traits;
-  // The pod has preferred affinity, or a topology spread constraint with ScheduleAnyway. Only
-  // kube-scheduler's scoring can honour those, so it has to see every node that fits.
+  // The pod has preferred affinity, or a topology spread constraint with ScheduleAnyway. If
+  // kube-scheduler is to honour those, it has to see every node that fits.
   bool has_preferences = false;
   Demand demand;
   // The "namespace/name" of every claim that the pod uses. `demand.claims` has only those that

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "kube/objects/node_selector.h"
+#include "kube/objects/pod_relations.h"
 
 namespace berth::kube {
 namespace {
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kAffinity = "pod affinity";
 constexpr std::string_view kAntiAffinity = "pod anti-affinity";
 constexpr std::string_view kVolumeRules = "the topology and limits of persistent volumes";
@@ -17,6 +19,24 @@ bool Any(Json list, absl::FunctionRef<bool(Json)> holds) {
     if (holds(item)) return true;
   }
   return false;
+}
+
+// The terms' namespaces and topology are left out, so the selectors match at least the pods that
+// the terms do.
+std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity) {
+  std::vector<Requirements> selectors;
+  for (const Json term : affinity[kRequired]) {
+    if (term["labelSelector"].IsObject())
+      selectors.push_back(DecodeLabelSelector(term["labelSelector"]));
+  }
+  return selectors;
+}
+
+bool HasTooManyPreferences(Json pod_spec) {
+  std::size_t count = pod_spec["topologySpreadConstraints"].size();
+  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"})
+    count += pod_spec["affinity"][kind][kPreferred].size();
+  return count > kMostPodTerms;
 }
 
 }  // namespace
@@ -30,6 +50,12 @@ NodeRules DecodeNodeRules(Json pod_spec) {
     Toleration toleration{.key = item["key"].String(), .effect = item["effect"].String()};
     if (item["operator"].Text() != "Exists") toleration.value = item["value"].String();
     rules.tolerations.push_back(std::move(toleration));
+  }
+  for (const Json term : pod_spec["affinity"]["nodeAffinity"][kPreferred]) {
+    if (rules.preferred.size() == kMostPodTerms) break;
+    const auto weight = std::clamp<std::int64_t>(term["weight"].Integer().value_or(0), 0, 100);
+    rules.preferred.push_back(
+        {{{DecodeNodeSelectorTerm(term["preference"])}}, static_cast<int>(weight)});
   }
   return rules;
 }
@@ -61,22 +87,17 @@ std::vector<std::string_view> UncheckedRules(Json pod_spec) {
   return unchecked;
 }
 
-std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity) {
-  std::vector<Requirements> selectors;
-  for (const Json term : affinity[kRequired]) {
-    if (term["labelSelector"].IsObject())
-      selectors.push_back(DecodeLabelSelector(term["labelSelector"]));
-  }
-  return selectors;
-}
-
-SchedulingNeeds DecodeSchedulingNeeds(Json pod_spec) {
+SchedulingNeeds DecodeSchedulingNeeds(Json pod) {
+  const Json pod_spec = pod["spec"];
   std::vector<std::string_view> unchecked = UncheckedRules(pod_spec);
   std::erase(unchecked, kVolumeRules);
   const auto is_hidden = [](std::string_view rule) {
     return rule != kAffinity && rule != kAntiAffinity;
   };
   return {.rules = DecodeNodeRules(pod_spec),
+          .spread = DecodeSpreadConstraints(pod),
+          .has_device_claims = pod_spec["resourceClaims"].size() != 0,
+          .has_too_many_preferences = HasTooManyPreferences(pod_spec),
           .has_unchecked_rules = !unchecked.empty(),
           .has_hidden_conflicts = std::ranges::any_of(unchecked, is_hidden),
           .affinity = DecodeRequiredPodSelectors(pod_spec["affinity"]["podAffinity"]),

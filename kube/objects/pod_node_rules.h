@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/node_rules.h"
+#include "core/model/pod_relations.h"
 #include "support/json.h"
 
 namespace berth::kube {
@@ -18,13 +19,13 @@ NodeRules DecodeNodeRules(Json pod_spec);
 // as "pod anti-affinity". The names are string literals, and outlive the document.
 std::vector<std::string_view> UncheckedRules(Json pod_spec);
 
-// The label selector of each required term of a `podAffinity` or a `podAntiAffinity`. The terms'
-// namespaces and topology are left out, so the selectors match at least the pods that the terms do.
-std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity);
-
-// What Berth must know about a waiting pod to make room for it.
+// What Berth must know about a pod, besides its demand and its traits, to find it a node or to make
+// room for it.
 struct SchedulingNeeds {
   NodeRules rules;
+  std::vector<SpreadConstraint> spread;
+  bool has_device_claims = false;         // It uses Dynamic Resource Allocation.
+  bool has_too_many_preferences = false;  // More than kMostPodTerms.
   // Whether it has a rule, other than about volumes, that only kube-scheduler evaluates.
   bool has_unchecked_rules = false;
   // Whether it has a rule by which another pod can be in its way, other than anti-affinity.
@@ -34,6 +35,7 @@ struct SchedulingNeeds {
   std::string scheduler;
   bool operator==(const SchedulingNeeds&) const = default;
 };
-SchedulingNeeds DecodeSchedulingNeeds(Json pod_spec);
+// Takes a whole Pod.
+SchedulingNeeds DecodeSchedulingNeeds(Json pod);
 
 }  // namespace berth::kube

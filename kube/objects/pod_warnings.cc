@@ -18,7 +18,7 @@ std::string_view ProperPlace(std::string_view key) {
   if (std::ranges::count(kWellKnownNames, key) != 0) {
     return "a resource, and belongs under a container's resources.limits";
   }
-  if (key == kCordonAnnotation || key == kWakeAnnotation) return "an annotation of Nodes";
+  if (key == kCordonAnnotation) return "an annotation of Nodes";
   return key == kStartupTaint ? "a taint of Nodes" : "";
 }
 
@@ -56,7 +56,7 @@ void WarnOfAnnotations(Json annotations, std::vector<Pod::Warning>& warnings) {
   std::size_t unknown = 0;
   annotations.ForEachMember([&](std::string_view key, Json) {
     if (!key.starts_with(kBerthDomain) || std::ranges::count(kPodAnnotations, key) != 0 ||
-        ++unknown > kMostAnnotationWarnings) {
+        key == kWakeAnnotation || ++unknown > kMostAnnotationWarnings) {
       return;
     }
     warnings.push_back({"UnknownAnnotation", fmt::format("Berth ignores the annotation {}; {}",

@@ -1,0 +1,49 @@
+// Predicts kube-scheduler's verdict on the hard rules that depend on other pods: required pod
+// affinity and anti-affinity, topology spread constraints with DoNotSchedule, and host ports.
+#pragma once
+
+#include <map>
+
+#include "core/placement/cluster_index.h"
+
+namespace berth {
+
+// A view of one pod at one moment. The pod itself must not be in the index. A term whose selector
+// is `too_wide` keeps the pod off no node.
+class PeerCheck {
+ public:
+  PeerCheck(const ClusterIndex& index, const PodTraits& pod, const NodeRules& rules,
+            std::span<const SpreadConstraint> spread);
+
+  // Returns the first rule that keeps the pod off the node, or nothing.
+  std::optional<BrokenRule> Check(std::size_t node) const;
+
+ private:
+  struct Spread {
+    DomainSums counts;
+    int most = 0;  // The most matching pods that a domain may have before this pod comes.
+  };
+
+  void CountAffinity(const ClusterIndex& index, const PodTraits& pod);
+  void CountConflicts(const ClusterIndex& index, const PodTraits& pod);
+  void CountSpread(const ClusterIndex& index, const PodTraits& pod, const NodeMatches& matches,
+                   std::span<const SpreadConstraint> spread);
+
+  std::vector<DomainSums> wanted_;  // For each term of the pod's affinity.
+  bool any_domain_will_do_ = false;
+  std::map<std::string, DomainSums> repelled_;  // By topology key.
+  std::vector<bool> ports_taken_;               // By node. Empty if no port is taken.
+  std::vector<Spread> spread_;
+};
+
+// How many pods that `constraint` selects each domain has. As in kube-scheduler, terminating pods
+// do not count, and neither do pods on the nodes for which `counts` is false.
+DomainSums CountForSpread(const ClusterIndex& index, const SpreadConstraint& constraint,
+                          absl::FunctionRef<bool(std::size_t node)> counts);
+// Whether the node counts for `constraint`, by its nodeAffinityPolicy and nodeTaintsPolicy.
+inline bool CountsFor(const SpreadConstraint& constraint, const NodeMatches::Match& node) {
+  return (node.selected || !constraint.honor_affinity) &&
+         (node.tolerated || !constraint.honor_taints);
+}
+
+}  // namespace berth
