@@ -50,6 +50,9 @@ Counters::Counters(Metrics& metrics, const Cache& cache, std::function<bool()> l
                                {"outcome", {"bound", "refused", "failed"}})),
       wakeups(metrics.AddCounter("berth_wakeups_total",
                                  "Times the scheduler was woken because a waiting pod fits.")),
+      nominations(
+          metrics.AddCounter("berth_nominations_total",
+                             "Times a pod was sent to a node outside the scheduler's sample.")),
       evictions(
           metrics.AddCounter("berth_evictions_total", "Pods evicted over their scratch space.")),
       preemptions(metrics.AddCounter("berth_preemptions_total",

@@ -17,6 +17,7 @@ struct Counters {
   Counter refusals;
   Counter binds;
   Counter wakeups;
+  Counter nominations;
   Counter evictions;
   Counter preemptions;
   Counter victims;

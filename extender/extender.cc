@@ -7,9 +7,9 @@
 namespace berth::extender {
 
 Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing,
-                   const std::optional<LeaseOptions>& lease)
+                   const std::optional<LeaseOptions>& lease, const SchedulerSettings& scheduler)
     : timing_(timing),
-      cache_(config, timing.now),
+      cache_(config, timing.now, scheduler.tries_all_nodes),
       election_(lease ? std::make_unique<LeaderElection>(api, *lease, timing.now) : nullptr),
       counters_(metrics_, cache_, [this] { return Leads(); }),
       watches_(
@@ -25,13 +25,18 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       reservation_checker_({api, cache_, counters_, [] { return true; }}, watches_.pods(),
                            timing.bind, timing.backoff),
       waker_({api, cache_, counters_, [this] { return Leads(); }}, timing.backoff),
+      steerer_(WhileInSync(api), timing.backoff),
+      backoff_renewer_(scheduler.backoff ? std::make_optional<BackoffRenewer>(WhileInSync(api),
+                                                                              *scheduler.backoff)
+                                         : std::nullopt),
       taint_remover_(WhileInSync(api), timing.backoff),
       evictor_(WhileInSync(api), timing.eviction_backoff),
       hold_keeper_(WhileInSync(api), watches_.reports(), timing.backoff, timing.scan_interval),
       preemptor_(WhileInSync(api), hold_keeper_, timing.backoff),
       restorer_(WhileInSync(api), timing.eviction_backoff),
       last_tick_(timing.now()),
-      tick_thread_(Periodically(timing.wake_interval, [this] { Tick(); })) {}
+      tick_thread_(Periodically(timing.wake_interval, [this] { Tick(); })),
+      steering_thread_(Periodically(timing.steer_interval, [this] { steerer_.Scan(); })) {}
 
 ControllerContext Extender::WhileInSync(kube::Api& api) {
   return {api, cache_, counters_, [this] { return Leads() && watches_.InSync().ok(); }};
@@ -69,6 +74,7 @@ void Extender::Tick() {
   if (leads) {
     hold_keeper_.Scan();
     waker_.Scan();
+    if (backoff_renewer_) backoff_renewer_->Scan();
   }
   if (Clock::now() < next_scan_) return;
   next_scan_ = Clock::now() + timing_.scan_interval;

@@ -5,12 +5,14 @@
 #include <atomic>
 #include <thread>
 
+#include "extender/controllers/backoff_renewer.h"
 #include "extender/controllers/evictor.h"
 #include "extender/controllers/leader_election.h"
 #include "extender/controllers/preemptor.h"
 #include "extender/controllers/reservation_checker.h"
 #include "extender/controllers/restorer.h"
 #include "extender/controllers/startup_taint.h"
+#include "extender/controllers/steerer.h"
 #include "extender/controllers/waker.h"
 #include "extender/verbs/verbs.h"
 #include "support/status_server.h"
@@ -23,6 +25,8 @@ struct ExtenderTiming {
   BindTiming bind;
   // How often the cache is aged, and waiting pods are tried on the nodes that have changed.
   std::chrono::milliseconds wake_interval = std::chrono::milliseconds(250);
+  // The pause between two spells of looking for nodes outside the scheduler's sample.
+  std::chrono::milliseconds steer_interval = std::chrono::milliseconds(20);
   // How often the other controllers look through the cache for work.
   std::chrono::milliseconds scan_interval = std::chrono::seconds(1);
   Backoff backoff = {.first = std::chrono::milliseconds(250), .longest = std::chrono::seconds(10)};
@@ -34,12 +38,21 @@ struct ExtenderTiming {
   TimeSource now = Clock::now;
 };
 
+// What the extender is told about the scheduler that calls it.
+struct SchedulerSettings {
+  // It never samples, so a node that it leaves out is one that it has ruled out.
+  bool tries_all_nodes = false;
+  // Its back-off for refused pods. See BackoffRenewer, which does nothing without it.
+  std::optional<Backoff> backoff;
+};
+
 // Thread-safe. All threads start in the constructor, and end in the destructor.
 class Extender {
  public:
   // `api` must outlive the extender. Without `lease`, this replica always leads.
   Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing = {},
-           const std::optional<LeaseOptions>& lease = std::nullopt);
+           const std::optional<LeaseOptions>& lease = std::nullopt,
+           const SchedulerSettings& scheduler = {});
 
   // Answers the four verbs, /healthz and /readyz.
   HttpReply Handle(const HttpRequest& request);
@@ -70,6 +83,8 @@ class Extender {
   Verbs verbs_;
   ReservationChecker reservation_checker_;
   Waker waker_;
+  Steerer steerer_;
+  std::optional<BackoffRenewer> backoff_renewer_;
   StartupTaintRemover taint_remover_;
   Evictor evictor_;
   HoldKeeper hold_keeper_;
@@ -78,6 +93,7 @@ class Extender {
   std::atomic<Clock::time_point> last_tick_;
   Clock::time_point next_scan_;  // Only Tick() uses it.
   std::jthread tick_thread_;
+  std::jthread steering_thread_;
 };
 
 }  // namespace berth::extender

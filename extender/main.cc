@@ -27,6 +27,8 @@ struct Flags {
   std::string listen = "127.0.0.1:8888";
   TlsFiles tls;
   std::string leader_lease;
+  bool scheduler_tries_all_nodes = false;
+  std::pair<int, int> scheduler_backoff;  // In seconds. Both are 0 if the flag is not given.
 };
 
 // Two replicas on one host cannot listen on the same address, and a restart changes neither part.
@@ -45,7 +47,10 @@ absl::Status Run(const Flags& flags) {
   }
   BERTH_ASSIGN_OR_RETURN(const auto api, kube::ConnectToCluster(flags.daemon.kubeconfig));
 
-  Extender extender(*api, config, {}, lease);
+  SchedulerSettings scheduler{flags.scheduler_tries_all_nodes};
+  if (const auto [first, longest] = flags.scheduler_backoff; first != 0)
+    scheduler.backoff = {std::chrono::seconds(first), std::chrono::seconds(longest)};
+  Extender extender(*api, config, {}, lease, scheduler);
   BERTH_ASSIGN_OR_RETURN(const auto verbs, HttpServer::Start(options, [&](const auto& request) {
                            return extender.Handle(request);
                          }));
@@ -55,7 +60,7 @@ absl::Status Run(const Flags& flags) {
   LogInfo("berth-extender {}: verbs on port {}, status on port {}, strategy {}, shortlist {}",
           Version(), verbs->port(), status->port(),
           config.policy.strategy == Strategy::kPack ? "pack" : "spread",
-          config.policy.shortlist.value_or(50));
+          config.policy.shortlist ? std::to_string(*config.policy.shortlist) : "not set");
   WaitForTermination();
   return absl::OkStatus();
 }
@@ -80,6 +85,15 @@ int main(int argc, char** argv) {
   app.add_option("--leader-lease", flags.leader_lease,
                  "NAMESPACE/NAME of the Lease that elects one replica to evict, wake the scheduler "
                  "and remove taints; without it, this replica always does so");
+  app.add_flag("--scheduler-tries-all-nodes", flags.scheduler_tries_all_nodes,
+               "The scheduler's percentageOfNodesToScore is 100, so no pod needs to be sent to a "
+               "node outside its sample");
+  app.add_option("--scheduler-backoff", flags.scheduler_backoff,
+                 "The scheduler's podInitialBackoffSeconds and podMaxBackoffSeconds, such as 1,60. "
+                 "The extender then keeps refused pods from delaying new ones. Only for Kubernetes "
+                 "1.34 or later")
+      ->delimiter(',')
+      ->check(CLI::Range(1, 3600));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -31,9 +31,7 @@ struct Victims {
 struct Notice {
   enum class Kind {
     kEvict,       // Berth is to evict the pod's victims.
-    kTrial,       // The scheduler is to try the pod again. See room/eligibility.h.
     kRetry,       // The scheduler is to try all refused pods again. `name` is that of a Node.
-    kWithdraw,    // The pod's nomination is to be removed, since it keeps room to no purpose.
     kPreempting,  // The scheduler has been told to delete the pod's victims.
     kFailed,      // Victims have died, and the pod was not bound in their place.
     kVetoed,

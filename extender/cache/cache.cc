@@ -5,15 +5,12 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
-#include "extender/room/eligibility.h"
 #include "extender/room/volume_holds.h"
 
 namespace berth::extender {
 namespace {
 
-// How long after a pod has passed filter its bind is worth waiting for. It usually comes within a
-// millisecond or two.
-constexpr std::chrono::milliseconds kBindPatience{50};
+constexpr std::chrono::seconds kLearningInterval{1};
 
 // A pod's author may put 256 KiB into its annotations, and the cache keeps something of every pod.
 // This limit is far above any real placement.
@@ -30,17 +27,6 @@ bool IsPlausible(const Placement& proposal, const Demand& demand) {
          proposal.volume_disks.size() <= demand.claims.size() && bytes <= kMaxProposedIdBytes;
 }
 
-// A pod whose earlier Binding may still take effect can go only to that Binding's node.
-absl::StatusOr<Filtered> PassOnlyReservedNode(const Reservation& reservation,
-                                              std::span<const std::string_view> candidates) {
-  const auto found = std::find(candidates.begin(), candidates.end(), reservation.node);
-  if (found != candidates.end()) {
-    return Filtered{.passed = {static_cast<std::size_t>(found - candidates.begin())}};
-  }
-  return absl::UnavailableError(
-      fmt::format("waiting to learn whether the pod was bound to {}", reservation.node));
-}
-
 absl::Status NoLongerFits(const std::string& node, const Refusal& refusal, const Demand& demand) {
   return absl::FailedPreconditionError(
       fmt::format("{} no longer fits the pod: {}", node, Describe(refusal, demand)));
@@ -52,8 +38,19 @@ bool IsOverdue(const Reservation& reservation, Clock::time_point limit) {
 
 }  // namespace
 
-Cache::Cache(const Config& config, TimeSource now)
-    : now_(std::move(now)), stale_after_(config.stale_after), nodes_(config.policy) {}
+Cache::Cache(const Config& config, TimeSource now, bool tries_all_nodes)
+    : now_(std::move(now)),
+      stale_after_(config.stale_after),
+      tries_all_nodes_(tries_all_nodes),
+      nodes_(config.policy) {}
+
+std::shared_ptr<const PodTraits> Cache::ShareTraits(const PodTraits& traits) {
+  if (traits.relations == nullptr) return traits_.Share(traits);
+  // The pods of a StatefulSet differ in their labels, and can still share their relations.
+  PodTraits shared = traits;
+  shared.relations = relations_.Share(*traits.relations);
+  return traits_.Share(shared);
+}
 
 PendingPod Cache::MakePendingPod(const kube::Pod& pod) {
   const auto unbound = [&claims = nodes_.volumes().claims](const std::string& key) {
@@ -66,7 +63,8 @@ PendingPod Cache::MakePendingPod(const kube::Pod& pod) {
           demands_.Share(pod.demand),
           pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound),
           pod.owner.kind,
-          pod.claims};
+          pod.claims,
+          ShareTraits(pod.traits)};
 }
 
 CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
@@ -75,7 +73,7 @@ CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
   return {.uid = pod.uid,
           .demand = demands_.Share(pod.demand),
           .proposal = proposes ? std::make_shared<const Placement>(*pod.proposal) : nullptr,
-          .traits = (pod.traits.repels.empty() ? traits_ : repellers_).Share(pod.traits),
+          .traits = ShareTraits(pod.traits),
           .successor_key = may_have_successor ? std::make_shared<const SuccessorKey>(
                                                     SuccessorKey{pod.name, pod.owner, pod.claims})
                                               : nullptr,
@@ -89,12 +87,12 @@ CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
 
 void Cache::PutNode(const kube::NodeObject& object) {
   const std::lock_guard lock(mutex_);
-  nodes_.Edit(object.name, [&](CachedNode& node) { return node.SetNode(object, now_()); });
+  nodes_.PutNode(object, now_());
 }
 
 void Cache::RemoveNode(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  nodes_.Edit(name, [](CachedNode& node) { return node.ClearNode(); });
+  nodes_.RemoveNode(name);
 }
 
 void Cache::PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age) {
@@ -110,6 +108,11 @@ void Cache::PutReport(kube::NodeBerth berth, std::optional<Clock::duration> age)
 void Cache::RemoveReport(std::string_view name) {
   const std::lock_guard lock(mutex_);
   nodes_.Edit(name, [](CachedNode& node) { return node.ClearReport(); });
+}
+
+void Cache::PutService(const std::string& ns, const std::string& name, Requirements selector) {
+  const std::lock_guard lock(mutex_);
+  services_.Put(ns, name, std::move(selector));
 }
 
 void Cache::PutVolume(Volume volume) {
@@ -145,7 +148,7 @@ void Cache::PutBoundPod(const kube::Pod& pod) {
   const CachedPod* known = nodes_.Get(pod.node).FindPod(pod.uid);
   const bool arrives = known == nullptr;
   const bool starts_to_leave = pod.deleting && (arrives || !known->deleting);
-  nodes_.Edit(pod.node, [&](CachedNode& node) { return node.PutPod(MakeCachedPod(pod)); });
+  nodes_.PutPod(pod.node, MakeCachedPod(pod));
   ForgetUnbound(pod.uid);
   const CachedNode& node = nodes_.Get(pod.node);
   if (arrives) NoteSuccessor(holds_, node, pod.Identity());
@@ -171,9 +174,7 @@ void Cache::RemovePod(const kube::Pod& pod) {
   const CachedPod* known = cached.FindPod(pod.uid);
   if (known == nullptr) return;
   HoldForSuccessor(Room(), cached, *known, /*has_ended=*/true);
-  nodes_.Edit(pod.node, [&](CachedNode& node) {
-    return node.RemovePods([&](const CachedPod& bound) { return bound.uid == pod.uid; });
-  });
+  nodes_.RemovePods(pod.node, [&](const CachedPod& bound) { return bound.uid == pod.uid; });
 }
 
 void Cache::AdoptWaitingPod(const kube::Pod& pod) {
@@ -203,114 +204,10 @@ void Cache::EndPodList() {
       if (pod.listing != listing_) HoldForSuccessor(room, node, pod, /*has_ended=*/true);
     }
   });
-  nodes_.EditAll([this](CachedNode& node) {
-    return node.RemovePods([this](const CachedPod& pod) { return pod.listing != listing_; });
+  nodes_.ForEach([this](const CachedNode& node) {
+    nodes_.RemovePods(node.name(),
+                      [this](const CachedPod& pod) { return pod.listing != listing_; });
   });
-}
-
-// Takes the contested nodes out of `shortlist`, unless no other node would be left. If a bind that
-// would end a contest is due at any moment, it changes nothing and returns until when to wait.
-std::optional<Clock::time_point> Cache::AvoidContestedNodes(
-    const PendingPod& pod, std::span<const std::string_view> candidates,
-    std::vector<NodeSampler::Choice>& shortlist, Clock::time_point now) const {
-  std::vector<NodeSampler::Choice> uncontested;
-  for (std::size_t i = 0; i < shortlist.size(); ++i) {
-    const auto contest =
-        i < UnboundPods::kContestedNodes
-            ? unbound_.Contest(nodes_.Get(candidates[shortlist[i].position]), pod, now)
-            : std::nullopt;
-    if (!contest) {
-      uncontested.push_back(shortlist[i]);
-    } else if (now < contest->latest + kBindPatience) {
-      return contest->latest + kBindPatience;
-    }
-  }
-  if (!uncontested.empty()) shortlist = std::move(uncontested);
-  return std::nullopt;
-}
-
-absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod,
-                                       std::span<const std::string_view> candidates) {
-  const Clock::time_point deadline = now_() + 2 * kBindPatience;
-  std::unique_lock lock(mutex_);
-  if (const Reservation* reservation = unbound_.FindReservation(pod.uid)) {
-    return PassOnlyReservedNode(*reservation, candidates);
-  }
-  unschedulable_.NoteScheduler(pod.scheduler);
-  const PendingPod pending = MakePendingPod(pod);
-  // The scheduler can honour a pod's preferences only among the nodes that it is left with.
-  const std::size_t limit = pod.has_preferences ? 0 : policy().shortlist.value_or(50);
-  Clock::time_point now = now_();
-  Filtered filtered;
-  bool any_skipped = false;
-  bool volume_contests = false;
-  const auto try_node = [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
-    const CachedNode& node = nodes_.Get(candidates[at]);
-    const Rating rating = node.Rate(pending);
-    if (rating.refusal) {
-      filtered.refused.push_back({at, *rating.refusal});
-      return std::nullopt;
-    }
-    // A pod that awaits a volume cannot afford a refused bind. So it gets no contested node at all,
-    // and no other pod gets a node that it contests.
-    const auto contest = pending.awaits_volume || volume_contests
-                             ? unbound_.Contest(node, pending, now)
-                             : std::nullopt;
-    if (contest && (pending.awaits_volume || contest->by_volume)) {
-      any_skipped = true;
-      return std::nullopt;
-    }
-    // Reading the zone costs a cache miss, and without a limit the sampler does not use it.
-    return NodeSampler::Suitability{rating.score, limit == 0 ? std::string_view() : node.zone(),
-                                    node.softly_tainted()};
-  };
-  std::vector<NodeSampler::Choice> shortlist;
-  while (true) {
-    filtered.refused.clear();
-    volume_contests = unbound_.AnyContestByVolume(now);
-    shortlist = sampler_.Shortlist(candidates, limit, try_node);
-    if (pending.awaits_volume) break;
-    const auto due = AvoidContestedNodes(pending, candidates, shortlist, now);
-    if (!due || *due > deadline) break;
-    // The injected clock need not move while this thread waits, so a full wait counts by itself.
-    if (contest_ended_.wait_for(lock, *due - now) == std::cv_status::timeout) now = *due;
-    now = std::max(now, now_());
-  }
-
-  std::vector<std::uint32_t> best_nodes;
-  for (const NodeSampler::Choice& choice : shortlist) {
-    filtered.passed.push_back(choice.position);
-    if (pending.awaits_volume || best_nodes.size() < UnboundPods::kContestedNodes) {
-      best_nodes.push_back(nodes_.Get(candidates[choice.position]).id());
-    }
-  }
-  if (!filtered.passed.empty()) {
-    unbound_.Pass(pending, std::move(best_nodes), now_());
-  } else if (any_skipped) {
-    unbound_.Requeue(pod.uid);
-    return absl::UnavailableError(
-        pending.awaits_volume
-            ? "waiting to learn where other pods go, before a volume ties this one to a node"
-            : "waiting to learn to which node a volume will tie another pod");
-  } else {
-    unbound_.Refuse(pending, candidates, now_());
-    if (UnschedulablePod* waiting = unschedulable_.Find(pod.uid))
-      NoteRefusal(*waiting, candidates, pod.nominated_node, now_());
-    // The pod is no longer as good as bound, and must be free to preempt.
-    const std::optional<HoldTable::Found> held = holds_.Find(pod.uid);
-    if (held && held->hold.reason == Hold::Reason::kVolume) holds_.Remove(pod.uid);
-  }
-  return filtered;
-}
-
-std::vector<Rating> Cache::Rate(const kube::Pod& pod,
-                                std::span<const std::string_view> candidates) {
-  std::vector<Rating> ratings;
-  ratings.reserve(candidates.size());
-  const std::lock_guard lock(mutex_);
-  const PendingPod pending = MakePendingPod(pod);
-  for (const std::string_view name : candidates) ratings.push_back(nodes_.Get(name).Rate(pending));
-  return ratings;
 }
 
 bool Cache::MarkWarned(const kube::Pod& pod) {
@@ -434,6 +331,9 @@ void Cache::Expire() {
   nodes_.Refresh(now - stale_after_);
   unbound_.Expire(now);
   holds_.RemoveIf([now](const CachedNode&, const Hold& hold) { return hold.until <= now; });
+  if (now < next_lesson_) return;
+  next_lesson_ = now + kLearningInterval;
+  nodes_.LearnPodMix();
 }
 
 std::vector<std::string> Cache::WakePods() {
@@ -489,6 +389,21 @@ void Cache::VisitNode(std::string_view name,
 void Cache::VisitNodes(absl::FunctionRef<void(const CachedNode&)> visit) const {
   const std::lock_guard lock(mutex_);
   nodes_.ForEach(visit);
+}
+
+void Cache::VisitRefusals(
+    absl::FunctionRef<void(Clock::time_point latest, int count)> visit) const {
+  const std::lock_guard lock(mutex_);
+  unbound_.ForEachRefusal(visit);
+}
+
+std::optional<std::string> Cache::AnyNode(std::size_t turn) const {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t step = 0; step < nodes_.id_limit(); ++step) {
+    const CachedNode& node = nodes_.Get((turn + step) % nodes_.id_limit());
+    if (node.exists()) return node.name();
+  }
+  return std::nullopt;
 }
 
 std::size_t Cache::CountBoundPods() const {

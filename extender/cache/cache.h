@@ -11,7 +11,7 @@
 
 #include "core/placement/node_sampler.h"
 #include "extender/cache/answers.h"
-#include "extender/room/context.h"
+#include "extender/room/steering.h"
 #include "kube/objects/pod.h"
 
 namespace berth::extender {
@@ -24,13 +24,15 @@ struct ReservedPod {
 
 // Thread-safe. One private lock guards everything, so checking for room and reserving it are one
 // step. No method does I/O or parses anything, and none reads any clock but the one it was given.
-// unbound_pods.h shows how the methods move a pod from state to state. The methods about holds and
-// victims are in cache_room.cc, and leave the decisions to extender/room/.
+// unbound_pods.h shows how the methods move a pod from state to state. Filter is in
+// cache_filter.cc. The methods about holds, victims and steering are in cache_room.cc, and leave
+// the decisions to extender/room/.
 class Cache {
  public:
-  Cache(const Config& config, TimeSource now);
+  // `tries_all_nodes` is as in SchedulerSettings.
+  Cache(const Config& config, TimeSource now, bool tries_all_nodes = false);
 
-  // The policy never changes.
+  // Only the policy's mix ever changes, and only the cache may read that.
   const Policy& policy() const { return nodes_.policy(); }
   Clock::time_point Now() const { return now_(); }
 
@@ -46,6 +48,8 @@ class Cache {
   void PutBudget(DisruptionBudget budget);
   void RemoveBudget(const std::string& ns, const std::string& name);
   void NoteBudgetsListed();
+  // An empty selector removes the Service.
+  void PutService(const std::string& ns, const std::string& name, Requirements selector);
   void PutVolume(Volume volume);
   void RemoveVolume(const std::string& name);
   void PutClaim(const std::string& key, Claim claim);
@@ -67,7 +71,7 @@ class Cache {
 
   // Chooses the nodes that the scheduler may bind the pod to. It can wait up to 100 ms for the bind
   // of a pod that competes for the same room. An error makes the scheduler try again shortly.
-  absl::StatusOr<Filtered> Filter(const kube::Pod& pod,
+  absl::StatusOr<Filtered> Filter(const kube::Pod& pod, const kube::SchedulingNeeds& needs,
                                   std::span<const std::string_view> candidates);
   std::vector<Rating> Rate(const kube::Pod& pod, std::span<const std::string_view> candidates);
   // Answers the scheduler's `proposals` with the victims that it is to delete, if any, and holds
@@ -117,6 +121,11 @@ class Cache {
   // the leader, and only while the cache is complete and up to date.
   void PlanRoom();
   std::vector<Notice> TakeNotices();
+  // Looks for nodes for the pods that were refused on a sample. Call it many times a second, under
+  // the same conditions.
+  void SteerPods();
+  // The UIDs of the pods for which FindTrial() has something new.
+  std::vector<std::string> TakeTrials();
   // Each of these three returns what is still to be done, if anything.
   std::optional<EvictionOrder> FindVictimsOf(const std::string& uid) const;
   std::optional<EvictionOrder> FindVictimsOfShortfall(std::string_view node);
@@ -133,6 +142,9 @@ class Cache {
   void VisitNode(std::string_view name, absl::FunctionRef<void(const CachedNode&)> visit) const;
   void VisitNodes(absl::FunctionRef<void(const CachedNode&)> visit) const;
   void VisitHolds(absl::FunctionRef<void(const Hold&)> visit) const;
+  void VisitRefusals(absl::FunctionRef<void(Clock::time_point latest, int count)> visit) const;
+  // The name of some Node, if there is one. Successive values of `turn` give different Nodes.
+  std::optional<std::string> AnyNode(std::size_t turn) const;
   std::size_t CountBoundPods() const;
   std::size_t CountWaitingPods() const;
   PodState StateOf(const std::string& uid) const;
@@ -146,22 +158,25 @@ class Cache {
   void ForgetUnbound(const std::string& uid);
   Verdict PlaceBesideHolds(const CachedNode& node, const PendingPod& pod, const Volumes& claims,
                            std::span<const CachedPod> joining) const;
-  std::optional<Clock::time_point> AvoidContestedNodes(const PendingPod& pod,
-                                                       std::span<const std::string_view> candidates,
-                                                       std::vector<NodeSampler::Choice>& shortlist,
-                                                       Clock::time_point now) const;
+  std::shared_ptr<const PodTraits> ShareTraits(const PodTraits& traits);
+  // Whether the scheduler may have stopped looking before it had tried every node.
+  bool MayBeSample(const kube::Pod& pod, std::span<const std::string_view> candidates) const;
+  Candidates ToCandidates(const kube::Pod& pod, std::span<const std::string_view> names) const;
+  void NoteRefused(const PendingPod& pod, Candidates candidates);
   absl::StatusOr<std::optional<Reservation>> ReserveAgain(const PendingPod& pod,
                                                           const std::string& node);
 
   const TimeSource now_;
   const Clock::duration stale_after_;
+  const bool tries_all_nodes_;
 
   mutable std::mutex mutex_;
   // Notified when a pod leaves PassedFilter, which another pod's Filter() may be waiting for.
   std::condition_variable contest_ended_;
   ValuePool<Demand> demands_;
-  ValuePool<PodTraits> traits_;     // Of the bound pods without required pod anti-affinity.
-  ValuePool<PodTraits> repellers_;  // Of those with it.
+  ValuePool<PodRelations> relations_;
+  ValuePool<PodTraits> traits_;
+  ServiceSelectors services_;
   NodeTable nodes_;
   UnboundPods unbound_{nodes_};
   HoldTable holds_{nodes_};
@@ -170,6 +185,9 @@ class Cache {
   bool budgets_known_ = false;
   bool any_adopted_ = false;  // Since the scheduler was last asked to try all refused pods.
   std::vector<Notice> notices_;
+  std::vector<std::string> trials_;
+  SteeringQueue steering_;
+  Clock::time_point next_lesson_;  // When the pod mix is next learned.
   NodeSampler sampler_;
   std::uint32_t listing_ = 0;  // How many lists of all pods have begun.
 };

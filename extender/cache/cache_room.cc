@@ -1,4 +1,4 @@
-// The Cache's methods about holds and victims.
+// The Cache's methods about holds, victims and steering.
 #include "extender/cache/cache.h"
 #include "extender/room/collecting.h"
 #include "extender/room/eligibility.h"
@@ -18,7 +18,7 @@ void SteerToHeldRoom(const RoomContext& room, UnschedulablePod& waiting) {
   const std::optional<HoldTable::Found> held = room.holds.Find(waiting.pod.uid);
   const Candidates* passed = room.unbound.FindCandidates(waiting.pod.uid);
   if (held && passed != nullptr && passed->sampled &&
-      !waiting.turned_down.contains(held->node.name()) &&
+      !waiting.wrong_guesses.Contains(held->node.name()) &&
       !held->node.LacksAllocatableFor(*waiting.pod.demand) &&
       !held->node.Rate(waiting.pod).refusal) {
     StartTrial(room, waiting, held->node);
@@ -29,8 +29,8 @@ void SteerToHeldRoom(const RoomContext& room, UnschedulablePod& waiting) {
 // would go on keeping that room.
 bool HasIdleNomination(const RoomContext& room, const UnschedulablePod& waiting) {
   const std::string_view name = room.unbound.NominatedNodeOf(waiting.pod.uid);
-  if (name.empty() || !room.nodes.policy().preemption || !room.WasAskedAbout(waiting) ||
-      waiting.trial || room.IsBeingBound(waiting)) {
+  if (name.empty() || !(room.nodes.policy().preemption || waiting.was_nominated) ||
+      !room.WasAskedAbout(waiting) || waiting.trial || room.IsBeingBound(waiting)) {
     return false;
   }
   const CachedNode& node = room.nodes.Get(name);
@@ -38,13 +38,14 @@ bool HasIdleNomination(const RoomContext& room, const UnschedulablePod& waiting)
     return pod.deleting && pod.demand->priority < waiting.pod.demand->priority;
   };
   return node.FindHold(waiting.pod.uid) == nullptr &&
-         std::ranges::none_of(node.pods(), may_be_victim) && node.Rate(waiting.pod).refusal;
+         std::ranges::none_of(node.pods(), may_be_victim) &&
+         (node.Rate(waiting.pod).refusal || waiting.wrong_guesses.Contains(name));
 }
 
 }  // namespace
 
 RoomContext Cache::Room() {
-  return {nodes_, unbound_, holds_, budgets_, budgets_known_, repellers_, notices_, now_()};
+  return {nodes_, unbound_, holds_, budgets_, budgets_known_, services_, notices_, trials_, now_()};
 }
 
 void Cache::PutStoredHolds(const std::string& node, kube::StoredHolds stored) {
@@ -71,16 +72,21 @@ void Cache::PutUnschedulablePod(const kube::Pod& pod, kube::SchedulingNeeds need
                                 Clock::duration age) {
   const std::lock_guard lock(mutex_);
   if (!unschedulable_.Contains(pod.uid)) return;
-  unschedulable_.Wait(MakePendingPod(pod), std::move(needs), pod.traits, now_() - age);
+  NoteNomination(Room(), unschedulable_.Wait(MakePendingPod(pod), std::move(needs), now_() - age),
+                 pod.nominated_node);
+  const Candidates* passed = unbound_.FindCandidates(pod.uid);
+  if (passed != nullptr && passed->sampled) steering_.Add(pod.uid);
 }
 
 std::optional<Victims> Cache::Preempt(const kube::Pod& pod, kube::SchedulingNeeds needs,
                                       std::span<const Victims> proposals) {
   const std::lock_guard lock(mutex_);
   unschedulable_.NoteScheduler(pod.scheduler);
-  UnschedulablePod& waiting =
-      unschedulable_.Wait(MakePendingPod(pod), std::move(needs), pod.traits, now_());
+  UnschedulablePod& waiting = unschedulable_.Wait(MakePendingPod(pod), std::move(needs), now_());
   waiting.proposed_for = true;
+  // If filter had been called with this nomination, the trial would be over.
+  if (waiting.trial && waiting.trial->nominates)
+    NoteAttempt(waiting, {}, pod.nominated_node, now_());
   std::optional<Victims> victims = AnswerProposals(Room(), waiting, proposals);
   // Only the watch would tell when the pod is gone, and it may have told already.
   if (!unschedulable_.Contains(pod.uid)) unschedulable_.Forget(pod.uid);
@@ -100,12 +106,12 @@ void Cache::PlanRoom() {
     ExpireTrials(*waiting, room.now);
     SteerToHeldRoom(room, *waiting);
   }
+  steering_.StartSweep(pods);
   PlanPreemptions(room, pods);
   PlanCollecting(room, pods);
   for (UnschedulablePod* waiting : pods) {
     const bool idle = HasIdleNomination(room, *waiting);
-    if (!std::exchange(waiting->nomination_idle, idle) && idle)
-      room.Notify(Notice::Kind::kWithdraw, waiting->pod);
+    if (!std::exchange(waiting->nomination_idle, idle) && idle) trials_.push_back(waiting->pod.uid);
   }
   // Only a call of filter shows which nodes an adopted pod can use, and so whom it may preempt.
   if (!any_adopted_) return;
@@ -113,6 +119,16 @@ void Cache::PlanRoom() {
     if (node.exists() && std::exchange(any_adopted_, false))
       notices_.push_back({.kind = Notice::Kind::kRetry, .name = node.name()});
   });
+}
+
+void Cache::SteerPods() {
+  const std::lock_guard lock(mutex_);
+  steering_.Work(Room(), unschedulable_);
+}
+
+std::vector<std::string> Cache::TakeTrials() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(trials_, {});
 }
 
 std::vector<Notice> Cache::TakeNotices() {
@@ -138,7 +154,7 @@ std::optional<Trial> Cache::FindTrial(const std::string& uid) {
   if (waiting != nullptr && HasIdleNomination(Room(), *waiting))
     return Trial{waiting->pod.ns, waiting->pod.name, "", true};
   if (waiting == nullptr || !waiting->trial) return std::nullopt;
-  return Trial{waiting->pod.ns, waiting->pod.name, waiting->trial->node, waiting->trial_nominates};
+  return Trial{waiting->pod.ns, waiting->pod.name, waiting->trial->node, waiting->trial->nominates};
 }
 
 void Cache::SpareVictim(std::string_view node, std::string_view uid) {

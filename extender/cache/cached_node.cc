@@ -309,15 +309,24 @@ Rating CachedNode::RateBesideHolds(const PendingPod& pod) const {
 }
 
 Rating CachedNode::Rate(const PendingPod& pod) const {
-  if (rated_ == pod.demand) return rating_;
+  if (rated_ == pod.demand && rated_mix_ == policy_.mix.get()) return rating_;
   if (keeps_room_) return RateBesideHolds(pod);
   const Rating rating = berth::Rate(Ledger(), *pod.demand, policy_, volumes_);
   // With claims, the answer depends on more than the demand and this node.
   if (pod.demand->claims.empty()) {
     rated_ = pod.demand;
+    rated_mix_ = policy_.mix.get();
     rating_ = rating;
   }
   return rating;
+}
+
+bool CachedNode::IsCompromise(const PendingPod& pod) const {
+  const Demand& demand = *pod.demand;
+  if (!keeps_room_ && !demand.numa_preferred) return false;
+  const Verdict verdict = Place(LedgerFor(pod, Respect::kEverybody), demand, policy_, volumes_);
+  const Fit* fit = std::get_if<Fit>(&verdict);
+  return fit == nullptr || fit->placement.numa_nodes.size() < demand.slots[Scope::kNuma].size();
 }
 
 std::int32_t CachedNode::LowestPriority() const {

@@ -54,6 +54,13 @@ class CachedNode {
   std::span<const PendingCharge> charges() const { return charges_; }
   std::span<const Hold> holds() const { return holds_; }
   const Hold* FindHold(std::string_view uid) const;
+  // The holds whose pods have not taken their room yet, and the nominations in the form of holds.
+  std::span<const Hold> OpenHolds() const;
+  // Whether the object's labels, taints and cordon are those that the node has.
+  bool HasTraitsOf(const kube::NodeObject& object) const {
+    return exists_ && labels_ == object.labels && taints_ == object.taints &&
+           unschedulable_ == object.unschedulable;
+  }
   // Whether a hold or a nomination keeps room here. If not, equal demands get equal answers.
   bool keeps_room() const { return keeps_room_; }
 
@@ -94,6 +101,11 @@ class CachedNode {
   // Whether `pod` fits LedgerFor(pod), and how well. The latest answer is remembered until the node
   // changes, so a run of equal pods costs one pointer comparison for each node.
   Rating Rate(const PendingPod& pod) const;
+  // For a pod that fits: whether it would run unpinned here, or take room that is held for a pod of
+  // lower priority.
+  bool IsCompromise(const PendingPod& pod) const;
+  // The node's pools with the bound pods and the reservations charged, and no held room.
+  const Node& Ledger() const;
   // Whether kube-scheduler's own count of the node's totals leaves no room for the pod.
   bool LacksAllocatableFor(const Demand& demand) const {
     return CheckAllocatable(Ledger(), facts_, demand).has_value();
@@ -120,16 +132,14 @@ class CachedNode {
   // `moves` receives the pods that are charged elsewhere than they propose, by UID.
   Node Build(std::span<const CachedPod> joining, bool without_deleting,
              Moves* moves = nullptr) const;
-  const Node& Ledger() const;
   const Placement& ChargedAt(std::string_view uid, const Placement* proposal) const;
-  // The holds whose pods have not taken their room yet, and the nominations in the form of holds.
-  std::span<const Hold> OpenHolds() const;
   Rating RateBesideHolds(const PendingPod& pod) const;
   // Drops everything that was computed from the node's state. Always returns true.
   bool Changed();
 
   // The members that a scan over thousands of nodes reads come first, to share a cache line.
   mutable SharedDemand rated_;
+  mutable const PodMix* rated_mix_ = nullptr;
   mutable Rating rating_;
   bool keeps_room_ = false;
   bool softly_tainted_ = false;

@@ -69,6 +69,7 @@ struct PendingPod {
   bool awaits_volume = false;
   std::string owner_kind;
   std::vector<std::string> claims;
+  std::shared_ptr<const PodTraits> traits;
 
   PodIdentity Identity() const { return {uid, demand->priority, owner_kind, claims}; }
   Hold NewHold(Hold::Reason reason, Placement placement, Clock::time_point now,

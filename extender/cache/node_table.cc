@@ -4,6 +4,9 @@ namespace berth::extender {
 
 namespace {
 
+// The pod mix is learned with this many of the nodes at most.
+constexpr std::size_t kNodesToLearnFrom = 200;
+
 // Returns whether the map has changed. Most updates of an object are to fields that are not kept.
 template <typename T>
 bool SetOrErase(std::map<std::string, T>& map, const std::string& key, std::optional<T> value) {
@@ -16,41 +19,125 @@ bool SetOrErase(std::map<std::string, T>& map, const std::string& key, std::opti
 
 }  // namespace
 
+NodeTable::NodeTable(Policy policy)
+    : policy_(std::move(policy)), index_([this](std::size_t id) {
+        const CachedNode& node = Get(id);
+        return node.exists() ? std::optional(node.traits()) : std::nullopt;
+      }) {}
+
+std::uint32_t NodeTable::IdOf(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found == ids_.end() ? kNoId : found->second;
+}
+
 const CachedNode& NodeTable::Get(std::string_view name) const {
-  const auto found = nodes_.find(name);
-  return found == nodes_.end() ? unknown_ : *found->second;
+  const std::uint32_t id = IdOf(name);
+  return id == kNoId ? unknown_ : *by_id_[id];
 }
 
 void NodeTable::ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const {
-  for (const auto& [name, node] : nodes_) visit(*node);
+  for (const auto& node : by_id_) {
+    if (node != nullptr) visit(*node);
+  }
+}
+
+void NodeTable::NoteChange(const CachedNode& node) {
+  changes_.nodes.insert(node.name());
+  versions_[node.id()] = ++version_;
+  bounds_[node.id()].reset();
 }
 
 void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change) {
-  auto found = nodes_.find(name);
-  if (found == nodes_.end()) {
+  std::uint32_t id = IdOf(name);
+  if (id == kNoId) {
     if (free_ids_.empty()) {
       free_ids_.push_back(by_id_.size());
       by_id_.emplace_back();
+      bounds_.emplace_back();
+      versions_.emplace_back();
+      index_.NodesChanged(by_id_.size());
     }
-    auto node =
-        std::make_unique<CachedNode>(std::string(name), free_ids_.back(), policy_, volumes_);
+    id = free_ids_.back();
     free_ids_.pop_back();
-    by_id_[node->id()] = node.get();
-    const std::string_view key = node->name();
-    found = nodes_.emplace(key, std::move(node)).first;
+    by_id_[id] = std::make_unique<CachedNode>(std::string(name), id, policy_, volumes_);
+    ids_.emplace(by_id_[id]->name(), id);
   }
-  CachedNode& node = *found->second;
-  if (change(node)) changes_.nodes.insert(node.name());
+  CachedNode& node = *by_id_[id];
+  bounds_[id].reset();
+  if (change(node)) NoteChange(node);
   if (!node.empty()) return;
   changes_.nodes.erase(node.name());
-  free_ids_.push_back(node.id());
-  by_id_[node.id()] = &unknown_;
-  nodes_.erase(found);
+  ids_.erase(node.name());
+  free_ids_.push_back(id);
+  by_id_[id].reset();
 }
 
 void NodeTable::EditAll(absl::FunctionRef<bool(CachedNode&)> change) {
-  // Edit() may erase the node, so the iterator moves on first.
-  for (auto next = nodes_.begin(); next != nodes_.end();) Edit((next++)->first, change);
+  ForEach([&](const CachedNode& node) { Edit(node.name(), change); });
+}
+
+void NodeTable::PutNode(const kube::NodeObject& object, Clock::time_point now) {
+  Edit(object.name, [&](CachedNode& node) {
+    if (!node.exists()) ++node_count_;
+    if (!node.HasTraitsOf(object)) {
+      // The scheduler notices this change by itself, but its next sample may lack the node.
+      versions_[node.id()] = ++version_;
+      index_.NodesChanged(by_id_.size());
+    }
+    return node.SetNode(object, now);
+  });
+}
+
+void NodeTable::RemoveNode(std::string_view name) {
+  Edit(name, [&](CachedNode& node) {
+    if (node.exists()) --node_count_;
+    index_.NodesChanged(by_id_.size());
+    return node.ClearNode();
+  });
+}
+
+void NodeTable::Count(const CachedPod& pod, std::uint32_t node) {
+  index_.AddPod(*pod.traits, {node, pod.deleting});
+  learner_.AddPod(*pod.demand);
+  has_news_for_learner_ = true;
+}
+
+void NodeTable::Uncount(const CachedPod& pod, std::uint32_t node) {
+  index_.RemovePod(*pod.traits, {node, pod.deleting});
+  learner_.RemovePod(*pod.demand);
+  has_news_for_learner_ = true;
+}
+
+void NodeTable::PutPod(std::string_view node, CachedPod pod) {
+  Edit(node, [&](CachedNode& cached) {
+    const CachedPod* known = cached.FindPod(pod.uid);
+    if (known == nullptr || known->traits != pod.traits || known->demand != pod.demand ||
+        known->deleting != pod.deleting) {
+      if (known != nullptr) Uncount(*known, cached.id());
+      Count(pod, cached.id());
+    }
+    return cached.PutPod(std::move(pod));
+  });
+}
+
+void NodeTable::RemovePods(std::string_view node, absl::FunctionRef<bool(const CachedPod&)> which) {
+  Edit(node, [&](CachedNode& cached) {
+    for (const CachedPod& pod : cached.pods()) {
+      if (which(pod)) Uncount(pod, cached.id());
+    }
+    return cached.RemovePods(which);
+  });
+}
+
+void NodeTable::LearnPodMix() {
+  if (!std::exchange(has_news_for_learner_, false)) return;
+  std::vector<const Node*> sample;
+  const std::size_t count = std::min(by_id_.size(), kNodesToLearnFrom);
+  for (std::size_t i = 0; i < count; ++i) {
+    const CachedNode& node = Get(i * by_id_.size() / count);
+    if (node.exists()) sample.push_back(&node.Ledger());
+  }
+  policy_.mix = learner_.Learn(sample);
 }
 
 void NodeTable::SetVolume(const std::string& name, std::optional<Volume> volume) {
@@ -70,11 +157,12 @@ void NodeTable::Refresh(Clock::time_point stale_before) {
   const auto is_affected = [&](const std::string& claim) {
     return volumes_edited || claims.contains(claim);
   };
-  for (const auto& [name, node] : nodes_) {
+  for (const auto& node : by_id_) {
+    if (node == nullptr) continue;
     // A report that goes stale can make room too, because its outside load is then ignored.
     bool changed = node->ExpireReportBefore(stale_before);
     if (volumes_edited || !claims.empty()) changed |= node->NoteVolumesChanged(is_affected);
-    if (changed) changes_.nodes.insert(node->name());
+    if (changed) NoteChange(*node);
   }
 }
 

@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/placement/cluster_index.h"
+#include "core/placement/pod_mix.h"
+#include "core/placement/room_bound.h"
 #include "extender/cache/cached_node.h"
 
 namespace berth::extender {
@@ -18,7 +21,7 @@ class NodeTable {
  public:
   static constexpr std::uint32_t kNoId = UINT32_MAX;
 
-  explicit NodeTable(Policy policy) : policy_(std::move(policy)) {}
+  explicit NodeTable(Policy policy);
   NodeTable(const NodeTable&) = delete;
 
   const Policy& policy() const { return policy_; }
@@ -28,9 +31,32 @@ class NodeTable {
   // node whose id is kNoId.
   const CachedNode& Get(std::string_view name) const;
   // The same by id, which must be below id_limit().
-  const CachedNode& Get(std::size_t id) const { return *by_id_[id]; }
+  const CachedNode& Get(std::size_t id) const { return by_id_[id] ? *by_id_[id] : unknown_; }
   std::size_t id_limit() const { return by_id_.size(); }
+  std::uint32_t IdOf(std::string_view name) const;
+  // How many Node objects there are.
+  std::size_t node_count() const { return node_count_; }
   void ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const;
+
+  // These let a search pass over most nodes without touching them. A node's version rises to the
+  // table's with each change that may let another pod run there.
+  const RoomBound& BoundOf(std::size_t id) const {
+    if (!bounds_[id]) bounds_[id].emplace(Get(id).Ledger());
+    return *bounds_[id];
+  }
+  std::uint64_t VersionOf(std::size_t id) const { return versions_[id]; }
+  std::uint64_t version() const { return version_; }
+  // It has the bound pods. UnboundPods adds those whose node is as good as settled.
+  const ClusterIndex& index() const { return index_; }
+  ClusterIndex& index() { return index_; }
+
+  // Node objects and bound pods are changed only through these four, which keep the index in step.
+  void PutNode(const kube::NodeObject& object, Clock::time_point now);
+  void RemoveNode(std::string_view name);
+  void PutPod(std::string_view node, CachedPod pod);
+  void RemovePods(std::string_view node, absl::FunctionRef<bool(const CachedPod&)> which);
+  // Works out anew which pods are common in the cluster, for scoring.
+  void LearnPodMix();
 
   // Changes one node, or each node. `change` returns whether it may have made room.
   void Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change);
@@ -52,17 +78,28 @@ class NodeTable {
   Changes TakeChanges() { return std::exchange(changes_, {}); }
 
  private:
-  const Policy policy_;
+  void NoteChange(const CachedNode& node);
+  void Count(const CachedPod& pod, std::uint32_t node);
+  void Uncount(const CachedPod& pod, std::uint32_t node);
+
+  Policy policy_;  // Only its mix ever changes.
   Volumes volumes_;
   // What has changed since the last Refresh().
   bool volumes_edited_ = false;
   std::set<std::string> edited_claims_;
   const CachedNode unknown_{"", kNoId, policy_, volumes_};
   // Each key points into its node's own name.
-  absl::flat_hash_map<std::string_view, std::unique_ptr<CachedNode>> nodes_;
-  std::vector<const CachedNode*> by_id_;  // A free id points to `unknown_`.
+  absl::flat_hash_map<std::string_view, std::uint32_t> ids_;
+  std::vector<std::unique_ptr<CachedNode>> by_id_;  // A free id has null.
   std::vector<std::uint32_t> free_ids_;
+  std::size_t node_count_ = 0;
   Changes changes_;
+  mutable std::vector<std::optional<RoomBound>> bounds_;
+  std::vector<std::uint64_t> versions_;
+  std::uint64_t version_ = 1;
+  ClusterIndex index_;
+  PodMixLearner learner_;
+  bool has_news_for_learner_ = false;
 };
 
 }  // namespace berth::extender

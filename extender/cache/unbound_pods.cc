@@ -22,6 +22,10 @@ std::chrono::seconds ContestTime(const PendingPod& pod) {
   return pod.awaits_volume ? kBindTime : std::chrono::seconds(1);
 }
 
+constexpr std::chrono::seconds kDetourTime{20};
+// A nomination that the watch has not shown after this long could not be written.
+constexpr std::chrono::seconds kNominationTime{5};
+
 bool IsResting(PodState state) {
   return state == PodState::kQueued || state == PodState::kNominated;
 }
@@ -41,6 +45,7 @@ void UnboundPods::Enter(Record& record, PodState state) {
   if (record.state == PodState::kWaiting) --waiting_count_;
   if (record.state == PodState::kPassedFilter) std::erase(passed_, &record);
   if (state != PodState::kWoken) record.wait = {};
+  if (state != PodState::kWaiting) record.expected.reset();
   if (state != PodState::kPassedFilter) record.best_nodes = std::vector<std::uint32_t>();
   if (state != PodState::kReserved) record.reservation = {};
 
@@ -69,6 +74,10 @@ std::optional<std::pair<std::string, PendingCharge>> UnboundPods::WantedCharge(
                       std::make_shared<const Placement>(record.reservation.placement),
                       record.pod.owner_kind, record.pod.claims});
   }
+  if (record.expected) {
+    return std::pair(record.expected->node, PendingCharge{PendingCharge::Kind::kNomination,
+                                                          record.pod.uid, record.pod.demand});
+  }
   if (!record.nomination) return std::nullopt;
   return std::pair(
       record.nomination->node,
@@ -81,8 +90,32 @@ void UnboundPods::UpdateCharge(Record& record) {
   if (!previous.empty() && previous != record.charged_node) {
     nodes_.Edit(previous, [&](CachedNode& node) { return node.RemoveCharge(record.pod.uid); });
   }
-  if (!wanted) return;
-  nodes_.Edit(wanted->first, [&](CachedNode& node) { return node.PutCharge(wanted->second); });
+  if (wanted)
+    nodes_.Edit(wanted->first, [&](CachedNode& node) { return node.PutCharge(wanted->second); });
+  UpdateIndex(record);
+}
+
+void UnboundPods::UpdateIndex(Record& record) {
+  if (record.listed_traits != nullptr)
+    nodes_.index().RemovePod(*std::exchange(record.listed_traits, nullptr), {record.listed_on});
+  record.listed_on =
+      record.best_nodes.size() == 1 ? record.best_nodes.front() : nodes_.IdOf(record.charged_node);
+  if (record.listed_on == NodeTable::kNoId) return;
+  record.listed_traits = record.pod.traits;
+  nodes_.index().AddPod(*record.listed_traits, {record.listed_on});
+}
+
+UnboundPods::Unlisted::Unlisted(UnboundPods& pods, const std::string& uid)
+    : index_(pods.nodes_.index()) {
+  const auto found = pods.records_.find(uid);
+  if (found == pods.records_.end() || found->second.listed_traits == nullptr) return;
+  traits_ = found->second.listed_traits.get();
+  spot_ = {found->second.listed_on};
+  index_.RemovePod(*traits_, spot_);
+}
+
+UnboundPods::Unlisted::~Unlisted() {
+  if (traits_ != nullptr) index_.AddPod(*traits_, spot_);
 }
 
 void UnboundPods::Nominate(const PendingPod& pod, const std::string& node, std::uint32_t listing,
@@ -95,7 +128,20 @@ void UnboundPods::Nominate(const PendingPod& pod, const std::string& node, std::
   } else {
     record.nomination.reset();
   }
+  if (record.expected && record.expected->node == node) record.expected.reset();
+  // From Kubernetes 1.35, the scheduler nominates the node that it has chosen for a pod whose
+  // volumes it must bind first. The pod then contests no other node.
+  const std::uint32_t id = nodes_.IdOf(node);
+  if (std::ranges::binary_search(record.best_nodes, id)) record.best_nodes = {id};
   NominationChanged(record);
+}
+
+void UnboundPods::ExpectNomination(const std::string& uid, const std::string& node,
+                                   Clock::time_point now) {
+  if (StateOf(uid) != PodState::kWaiting || NominatedNodeOf(uid) == node) return;
+  Record& record = records_.at(uid);
+  record.expected = {node, now + kNominationTime};
+  UpdateCharge(record);
 }
 
 void UnboundPods::DropUnlistedNominations(std::uint32_t listing) {
@@ -123,21 +169,20 @@ void UnboundPods::Forget(const std::string& uid) {
   Rest(found->second);
 }
 
-void UnboundPods::Refuse(const PendingPod& pod, std::span<const std::string_view> candidates,
-                         Clock::time_point now) {
+void UnboundPods::Refuse(const PendingPod& pod, Candidates candidates, Clock::time_point now) {
   Record& record = Open(pod, now);
   if (record.state == PodState::kReserved) return;
   record.pod = pod;
   record.since = now;
+  ++record.refusals;
   Enter(record, PodState::kWaiting);
+  record.wait.candidates = std::move(candidates);
+}
 
-  Candidates& passed = record.wait.candidates;
-  passed = {std::vector<bool>(nodes_.id_limit()), now,
-            candidates.size() >= Candidates::kSmallestSample};
-  for (const std::string_view name : candidates) {
-    const std::uint32_t id = nodes_.Get(name).id();
-    if (id != NodeTable::kNoId) passed.by_id[id] = true;
-  }
+bool UnboundPods::AllowDetour(const PendingPod& pod, Clock::time_point now) {
+  std::optional<Clock::time_point>& first = Open(pod, now).first_detour;
+  if (!first) first = now;
+  return now - *first < kDetourTime;
 }
 
 void UnboundPods::Pass(const PendingPod& pod, std::vector<std::uint32_t> best_nodes,
@@ -212,7 +257,7 @@ bool UnboundPods::Wake(const CachedNode& node) {
   };
   bool any = false;
   for (auto& [uid, record] : records_) {
-    if (record.state != PodState::kWaiting) continue;
+    if (record.state != PodState::kWaiting || record.wait.candidates.sampled) continue;
     Wait& wait = record.wait;
     const bool joined = node.joined_at() >= record.since;
     const bool candidate = wait.anywhere || wait.candidates.Has(node.id());
@@ -228,6 +273,10 @@ void UnboundPods::Expire(Clock::time_point now) {
   for (auto next = records_.begin(); next != records_.end();) {
     Record& record = (next++)->second;
     if (record.state == PodState::kReserved) continue;  // Only the API server can settle it.
+    if (record.expected && record.expected->until <= now) {
+      record.expected.reset();
+      UpdateCharge(record);
+    }
     const Clock::duration idle = now - record.since;
     const bool warning_over = record.warned && idle > kWarningLifetime;
     if (warning_over) record.warned = false;
@@ -250,6 +299,13 @@ bool UnboundPods::AnyWaitingPodHasClaims() const {
   return std::any_of(records_.begin(), records_.end(), [](const auto& entry) {
     return entry.second.state == PodState::kWaiting && !entry.second.pod.demand->claims.empty();
   });
+}
+
+void UnboundPods::ForEachRefusal(absl::FunctionRef<void(Clock::time_point, int)> visit) const {
+  for (const auto& [uid, record] : records_) {
+    if (record.state == PodState::kWaiting && record.refusals > 0)
+      visit(record.since, record.refusals);
+  }
 }
 
 const PendingPod* UnboundPods::Find(const std::string& uid, PodState state) const {
@@ -302,9 +358,10 @@ std::optional<UnboundPods::Contested> UnboundPods::ChargeContestants(
       continue;
     }
     if (!ledger) ledger = node.LedgerFor(pod);
-    // Its room may be charged already, as a hold.
-    if (std::ranges::any_of(node.holds(), [&](const Hold& hold) {
-          return hold.IsFor(other.pod.Identity()) && KeepsOut(hold, pod.Identity(), node.holds());
+    // Its room may be charged already, as a hold or a nomination.
+    const std::span<const Hold> holds = node.OpenHolds();
+    if (std::ranges::any_of(holds, [&](const Hold& hold) {
+          return hold.IsFor(other.pod.Identity()) && KeepsOut(hold, pod.Identity(), holds);
         })) {
       continue;
     }

@@ -68,8 +68,8 @@ struct Candidates {
 };
 
 // After each transition, the PendingCharges on the nodes are made to match the pod's record, so a
-// pod is charged on at most one node. Room that is kept for any other reason is a Hold, in
-// HoldTable.
+// pod is charged on at most one node. So is the NodeTable's index. Room that is kept for any other
+// reason is a Hold, in HoldTable.
 //
 // The caller passes the time in. Not thread-safe; the Cache owns it and guards it.
 class UnboundPods {
@@ -98,9 +98,12 @@ class UnboundPods {
   // Transitions that filter causes. They do not apply to a pod that is Reserved.
 
   // Only room on one of `candidates`, or on a node that joins later, will wake the pod. The
-  // scheduler has ruled out the other nodes itself, and notices by itself when that changes.
-  void Refuse(const PendingPod& pod, std::span<const std::string_view> candidates,
-              Clock::time_point now);
+  // scheduler has ruled out the other nodes itself, and notices by itself when that changes. A pod
+  // whose candidates are a sample is never woken; it is steered instead.
+  void Refuse(const PendingPod& pod, Candidates candidates, Clock::time_point now);
+  // Whether filter may refuse a pod that fits, to send it to a better node. It may only for a while
+  // from the first time that it asks, so that nothing can keep such a pod waiting for long.
+  bool AllowDetour(const PendingPod& pod, Clock::time_point now);
   // `best_nodes` are the ids of the nodes that passed: all of them for a pod that awaits a volume,
   // and otherwise at most kContestedNodes.
   void Pass(const PendingPod& pod, std::vector<std::uint32_t> best_nodes, Clock::time_point now);
@@ -127,7 +130,24 @@ class UnboundPods {
   // Wakes the waiting pods that now fit `node`, and returns whether there were any. If the node has
   // only just joined, the scheduler may yet rule it out, so those pods also go on waiting.
   bool Wake(const CachedNode& node);
+  // Charges a waiting pod on `node` until the watch shows it nominated there, so that no other pod
+  // is steered to the same room meanwhile.
+  void ExpectNomination(const std::string& uid, const std::string& node, Clock::time_point now);
   void Expire(Clock::time_point now);
+
+  // Takes a pod out of the NodeTable's index for as long as it lives, so that the pod is not
+  // counted as its own neighbour. No transition may happen meanwhile.
+  class Unlisted {
+   public:
+    Unlisted(UnboundPods& pods, const std::string& uid);
+    Unlisted(const Unlisted&) = delete;
+    ~Unlisted();
+
+   private:
+    ClusterIndex& index_;
+    const PodTraits* traits_ = nullptr;
+    ClusterIndex::Spot spot_;
+  };
 
   // Returns true the first time that it is called for a pod, so that the pod is warned only once.
   bool MarkWarned(const PendingPod& pod, Clock::time_point now);
@@ -136,6 +156,8 @@ class UnboundPods {
   PodState StateOf(const std::string& uid) const;
   std::size_t waiting_count() const { return waiting_count_; }
   bool AnyWaitingPodHasClaims() const;
+  // Visits each waiting pod with the time of its latest refusal, and the number of its refusals.
+  void ForEachRefusal(absl::FunctionRef<void(Clock::time_point, int)> visit) const;
   // The pod as filter or bind saw it, or null unless it is in `state`.
   const PendingPod* Find(const std::string& uid, PodState state) const;
   // Null unless the pod is Reserved.
@@ -183,14 +205,24 @@ class UnboundPods {
     Candidates candidates;
     std::set<std::uint32_t> woken_for;  // Node ids.
   };
+  struct Expected {
+    std::string node;
+    Clock::time_point until;
+  };
   struct Record {
     PendingPod pod;
     PodState state = PodState::kQueued;
     Clock::time_point since;  // When the scheduler or the watch last moved it to a state.
     bool warned = false;
     std::string charged_node;  // Where its PendingCharge is, if it has one.
+    // The pod is in the index, on the node `listed_on`, unless these traits are null.
+    std::shared_ptr<const PodTraits> listed_traits;
+    std::uint32_t listed_on = 0;
+    int refusals = 0;
+    std::optional<Clock::time_point> first_detour;
 
     std::optional<Nomination> nomination;
+    std::optional<Expected> expected;       // In Waiting. It takes the place of the nomination.
     Wait wait;                              // In Waiting and Woken.
     std::vector<std::uint32_t> best_nodes;  // In PassedFilter. Sorted.
     Reservation reservation;                // In Reserved.
@@ -207,6 +239,7 @@ class UnboundPods {
   // The node and the charge that the record calls for, if any.
   static std::optional<std::pair<std::string, PendingCharge>> WantedCharge(const Record& record);
   void UpdateCharge(Record& record);
+  void UpdateIndex(Record& record);
 
   NodeTable& nodes_;
   std::map<std::string, Record> records_;  // By UID.

@@ -7,7 +7,6 @@
 #include <memory>
 #include <unordered_set>
 
-#include "absl/functional/function_ref.h"
 #include "core/model/demand.h"
 
 namespace berth::extender {
@@ -31,12 +30,6 @@ class ValuePool {
   }
 
   std::size_t size() const { return values_.size(); }
-
-  // Whether `matches` holds for some value that is still in use.
-  bool AnyInUse(absl::FunctionRef<bool(const T&)> matches) const {
-    return std::any_of(values_.begin(), values_.end(),
-                       [&](const Shared& held) { return held.use_count() > 1 && matches(*held); });
-  }
 
  private:
   static constexpr std::size_t kSlack = 256;

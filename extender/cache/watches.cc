@@ -1,6 +1,7 @@
 #include "extender/cache/watches.h"
 
 #include "kube/objects/disruption_budget.h"
+#include "kube/objects/node_selector.h"
 #include "kube/objects/volume_objects.h"
 #include "support/log.h"
 
@@ -62,6 +63,10 @@ Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, b
       pods_(api, At(base, "/api/v1/pods", kube::kLivePods), PodHandlers()),
       volumes_(api, At(base, "/api/v1/persistentvolumes"), VolumeHandlers()),
       claims_(api, At(base, "/api/v1/persistentvolumeclaims"), ClaimHandlers()) {
+  if (!cache.policy().shortlist) {
+    services_ =
+        std::make_unique<kube::ListWatch>(api, At(base, "/api/v1/services"), ServiceHandlers());
+  }
   if (!with_budgets) return;
   budgets_ = std::make_unique<kube::ListWatch>(api, At(base, kube::kBudgetsPath), BudgetHandlers());
 }
@@ -134,7 +139,7 @@ kube::WatchHandlers Watches::PodHandlers() {
                 const kube::WallTime since =
                     kube::ParseTime(condition["lastTransitionTime"].Text()).value_or(now);
                 cache_.PutUnschedulablePod(
-                    pod, kube::DecodeSchedulingNeeds(object["spec"]),
+                    pod, kube::DecodeSchedulingNeeds(object),
                     now - std::clamp(since, now - std::chrono::days(365), now));
               },
           .remove = [this](Json object) { cache_.RemovePod(kube::DecodePod(object)); },
@@ -169,6 +174,14 @@ kube::WatchHandlers Watches::ClaimHandlers() {
   return ByKey([this](const std::string& key,
                       Json object) { cache_.PutClaim(key, kube::DecodeClaim(object)); },
                [this](const std::string& key) { cache_.RemoveClaim(key); });
+}
+
+kube::WatchHandlers Watches::ServiceHandlers() {
+  const auto put = [this](const std::string& key, Json object) {
+    cache_.PutService(key.substr(0, key.find('/')), key.substr(key.find('/') + 1),
+                      kube::DecodeRequiredLabels(object["spec"]["selector"]));
+  };
+  return ByKey(put, [put](const std::string& key) { put(key, Json()); });
 }
 
 kube::WatchHandlers Watches::BudgetHandlers() {

@@ -1,5 +1,6 @@
 // Keeps the cache in step with the API server, by listing and watching Nodes, NodeBerths, pods,
-// PersistentVolumes, PersistentVolumeClaims and, if Berth may choose victims, PodDisruptionBudgets.
+// PersistentVolumes and PersistentVolumeClaims. It also watches PodDisruptionBudgets if Berth may
+// choose victims, and Services if Berth chooses each pod's node itself.
 #pragma once
 
 #include "extender/cache/cache.h"
@@ -15,7 +16,7 @@ class Watches {
   // `api` and `cache` must outlive this object. `base` gives the timing of every watch.
   Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, bool with_budgets);
 
-  // Returns OK once all kinds but the budgets have been listed, and from then on.
+  // Returns OK once all kinds but the budgets and the Services have been listed, and from then on.
   absl::Status Listed() const;
   // Returns OK while the watches of Nodes, NodeBerths and pods are all connected.
   absl::Status InSync() const;
@@ -30,6 +31,7 @@ class Watches {
   kube::WatchHandlers VolumeHandlers();
   kube::WatchHandlers ClaimHandlers();
   kube::WatchHandlers BudgetHandlers();
+  kube::WatchHandlers ServiceHandlers();
 
   Cache& cache_;
   kube::ListWatch nodes_;
@@ -38,6 +40,7 @@ class Watches {
   kube::ListWatch volumes_;
   kube::ListWatch claims_;
   std::unique_ptr<kube::ListWatch> budgets_;
+  std::unique_ptr<kube::ListWatch> services_;
 };
 
 // Lists the unbound pods, and makes the unschedulable ones wait in the cache. A replica that has

@@ -15,8 +15,6 @@ Preemptor::Preemptor(const ControllerContext& context, HoldKeeper& keeper, Backo
       refusal_events_(context.api, "berth-extender"),
       evictions_(context.QueueOptions("preempt", "evict the victims of the pod", backoff),
                  [this](const WorkQueue::Item& item) { return Evict(item); }),
-      trials_(context.QueueOptions("wake", "have the scheduler try the pod", backoff),
-              [this](const WorkQueue::Item& item) { return HoldTrial(item); }),
       retries_(context.QueueOptions("wake", "wake the scheduler through Node", backoff),
                [this](const WorkQueue::Item& node) {
                  const absl::Status status = WakeScheduler(context_, node.key, node.stop);
@@ -38,10 +36,6 @@ void Preemptor::Scan() {
         break;
       case Notice::Kind::kRetry:
         retries_.Add(notice.name);
-        break;
-      case Notice::Kind::kTrial:
-      case Notice::Kind::kWithdraw:
-        trials_.Add(notice.uid);
         break;
       case Notice::Kind::kPreempting:
         counters.preemptions("started");
@@ -99,27 +93,6 @@ absl::Status Preemptor::Evict(const WorkQueue::Item& item) {
        .message = fmt::format("Preempting {} pod(s) of lower priority to make room on {}: {}",
                               names.size(), order->room, Join(names, ", "))});
   return status;
-}
-
-absl::Status Preemptor::HoldTrial(const WorkQueue::Item& item) {
-  const std::optional<Trial> trial = context_.cache.FindTrial(item.key);
-  if (!trial) return absl::OkStatus();
-  if (trial->nominate) {
-    JsonWriter json;
-    json.BeginObject().Key("metadata").BeginObject().Field("uid", item.key).EndObject();
-    json.Key("status").BeginObject().Key("nominatedNodeName");
-    (trial->node.empty() ? json.Null() : json.String(trial->node)).EndObject();
-    BERTH_RETURN_IF_ERROR(
-        context_.api
-            .Call({.method = "PATCH",
-                   .path = kube::ObjectPath(trial->ns, "pods", trial->name) + "/status",
-                   .body = json.EndObject().Take(),
-                   .content_type = kube::kMergePatch,
-                   .timeout = std::chrono::seconds(3),
-                   .stop = item.stop})
-            .status());
-  }
-  return trial->node.empty() ? absl::OkStatus() : WakeScheduler(context_, trial->node, item.stop);
 }
 
 }  // namespace berth::extender

@@ -1,5 +1,5 @@
-// Carries out what the cache has planned for waiting pods: it evicts their victims, makes the
-// scheduler try them again, and writes the Events and metrics about them.
+// Carries out what the cache has planned for waiting pods: it evicts their victims, and
+// writes the Events and metrics about them.
 #pragma once
 
 #include "extender/controllers/hold_keeper.h"
@@ -18,17 +18,14 @@ class Preemptor {
 
  private:
   absl::Status Evict(const WorkQueue::Item& item);
-  absl::Status HoldTrial(const WorkQueue::Item& item);
 
   const ControllerContext context_;
   HoldKeeper& keeper_;
   kube::EventRecorder events_;
   // Any number of pods can be told that nothing was done, and must not crowd out the other Events.
   kube::EventRecorder refusal_events_;
-  // Both are of the UIDs of waiting pods.
-  WorkQueue evictions_;
-  WorkQueue trials_;
-  WorkQueue retries_;  // Of node names.
+  WorkQueue evictions_;  // Of the UIDs of waiting pods.
+  WorkQueue retries_;    // Of node names.
 };
 
 }  // namespace berth::extender

@@ -3,17 +3,12 @@
 #include "support/log.h"
 
 namespace berth::extender {
-namespace {
 
-std::string WakePatch() {
+void WriteWakeAnnotation(JsonWriter& json) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  JsonWriter json;
-  json.BeginObject().Key("metadata").BeginObject().Key("annotations").BeginObject();
-  json.Field(kube::kWakeAnnotation, std::to_string(now / std::chrono::microseconds(1)));
-  return json.EndObject().EndObject().EndObject().Take();
+  json.Key("annotations").BeginObject();
+  json.Field(kube::kWakeAnnotation, std::to_string(now / std::chrono::microseconds(1))).EndObject();
 }
-
-}  // namespace
 
 Waker::Waker(const ControllerContext& context, Backoff backoff)
     : context_(context),
@@ -39,10 +34,12 @@ absl::Status Waker::WakeFor(const WorkQueue::Item& node) {
 
 absl::Status WakeScheduler(const ControllerContext& context, const std::string& node,
                            const std::stop_token& stop) {
+  JsonWriter patch;
+  WriteWakeAnnotation(patch.BeginObject().Key("metadata").BeginObject());
   BERTH_RETURN_IF_ERROR(context.api
                             .Call({.method = "PATCH",
                                    .path = kube::NodePath(node),
-                                   .body = WakePatch(),
+                                   .body = patch.EndObject().EndObject().Take(),
                                    .content_type = kube::kMergePatch,
                                    .timeout = std::chrono::seconds(3),
                                    .stop = stop})

@@ -9,6 +9,8 @@
 
 namespace berth::extender {
 
+// Writes the member `annotations` of a patch that gives the annotation a new value.
+void WriteWakeAnnotation(JsonWriter& json);
 // Changes the annotation on one Node.
 absl::Status WakeScheduler(const ControllerContext& context, const std::string& node,
                            const std::stop_token& stop);

@@ -36,7 +36,7 @@ void ReviewCollector(const RoomContext& context, UnschedulablePod& waiting,
   std::vector<NodePod> node_pods;
   std::optional<VictimSet> set;
   if (held.node.exists() && !waiting.needs.rules.Check(held.node.traits()) &&
-      !waiting.turned_down.contains(held.node.name())) {
+      !waiting.wrong_guesses.Contains(held.node.name())) {
     set = MakeRoom(context.SearchFor(waiting, RoomSearch::Means::kPatience),
                    held.node.Occupy(context.now, node_pods));
   }
@@ -126,8 +126,7 @@ void PlanCollecting(const RoomContext& context, std::span<UnschedulablePod* cons
   std::ranges::stable_sort(due, {},
                            [](const UnschedulablePod* waiting) { return waiting->collection.due; });
 
-  std::size_t node_count = 0;
-  context.nodes.ForEach([&](const CachedNode& node) { node_count += node.exists() ? 1 : 0; });
+  const std::size_t node_count = context.nodes.node_count();
   const std::size_t most = std::max<std::size_t>(node_count / kNodesPerCollector, 1);
   SearchLimiter limiter(context, node_count, due.front());
   Collectors collectors = FindCollectors(context.holds);

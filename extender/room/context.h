@@ -1,9 +1,10 @@
 // What the code that makes room works on. All of it belongs to the Cache, whose lock the caller
-// holds. That code does no I/O: it changes holds, and leaves notices for the Preemptor to act on.
+// holds. That code does no I/O: it changes holds, and leaves notices for the controllers to act on.
 #pragma once
 
 #include "extender/cache/answers.h"
 #include "extender/cache/hold_table.h"
+#include "extender/cache/service_selectors.h"
 #include "extender/cache/unbound_pods.h"
 #include "extender/room/unschedulable_pods.h"
 
@@ -15,9 +16,9 @@ struct RoomContext {
   HoldTable& holds;
   const DisruptionBudgets& budgets;
   bool budgets_known = false;
-  // The traits of the bound pods that have required pod anti-affinity.
-  const ValuePool<PodTraits>& repellers;
+  const ServiceSelectors& services;
   std::vector<Notice>& notices;
+  std::vector<std::string>& trials;  // The UIDs of the pods for which the Steerer has work.
   Clock::time_point now;
 
   void Notify(Notice::Kind kind, const PendingPod& pod, std::string message = "",

@@ -7,14 +7,26 @@ namespace {
 
 // For how long the scheduler's verdict on rules that Berth cannot check is relied on.
 constexpr std::chrono::seconds kVerdictLifetime{10};
-// The scheduler's longest back-off is 10 s. It does not call filter if it rules out every node.
+// The scheduler does not call filter if it rules out every node, so a trial may get no answer.
+// While its nomination stands, though, the pod is probably just waiting for its turn.
 constexpr std::chrono::seconds kTrialTime{15};
-constexpr std::chrono::minutes kTurnedDownLifetime{5};
-constexpr std::size_t kMostWrongGuesses = 8;
+constexpr std::chrono::minutes kNominatedTrialTime{2};
+constexpr int kMostWrongGuesses = 8;
+// An attempt that began before the nomination was written can clear it as it fails. If that keeps
+// happening, the scheduler is ruling out every node.
+constexpr int kMostLostNominations = 3;
 
 void TurnDownTrial(UnschedulablePod& waiting, const std::string& node, Clock::time_point now) {
-  waiting.turned_down[node] = now;
+  waiting.wrong_guesses.Add(node, now);
   waiting.trial.reset();
+}
+
+bool IsRepelled(const ClusterIndex& index, const PodTraits& pod) {
+  bool repelled = false;
+  index.ForEachRelated(pod, [&](const PodRelations& other, ClusterIndex::Spots) {
+    for (const PodTerm& term : other.anti_affinity) repelled |= pod.Matches(term.pods);
+  });
+  return repelled;
 }
 
 }  // namespace
@@ -23,9 +35,8 @@ Eligibility::Eligibility(const RoomContext& context, const UnschedulablePod& wai
     : context_(context),
       waiting_(waiting),
       passed_(context.unbound.FindCandidates(waiting.pod.uid)) {
-  rules_known_ = !waiting.needs.has_unchecked_rules &&
-                 !context.repellers.AnyInUse(
-                     [&](const PodTraits& other) { return other.Repels(waiting.traits); });
+  rules_known_ =
+      !waiting.needs.has_unchecked_rules && !IsRepelled(context.nodes.index(), *waiting.pod.traits);
   const Volumes& volumes = context.nodes.volumes();
   for (const std::string& key : waiting.pod.claims) {
     if (volumes.TiesToNode(key)) local_claims_.push_back(key);
@@ -53,10 +64,8 @@ bool Eligibility::JustPassed(const CachedNode& node) const {
 Eligibility::Verdict Eligibility::Of(const CachedNode& node) const {
   if (!node.exists() || waiting_.needs.rules.Check(node.traits())) return Verdict::kNo;
   const bool passed = passed_ != nullptr && passed_->Has(node.id());
-  const auto turned_down = waiting_.turned_down.find(node.name());
-  if (turned_down != waiting_.turned_down.end() && !(passed && passed_->at > turned_down->second)) {
-    return Verdict::kNo;
-  }
+  const std::optional<Clock::time_point> turned_down = waiting_.wrong_guesses.TimeOf(node.name());
+  if (turned_down && !(passed && passed_->at > *turned_down)) return Verdict::kNo;
   if (JustPassed(node)) return Verdict::kYes;
 
   const bool predictable = Predicts(node);
@@ -65,19 +74,28 @@ Eligibility::Verdict Eligibility::Of(const CachedNode& node) const {
                                                                  local_claims_, *node.report()))) {
     return Verdict::kNo;
   }
-  const bool may_guess = waiting_.turned_down.size() < kMostWrongGuesses;
+  const bool may_guess = waiting_.wrong_guesses.count() < kMostWrongGuesses;
   if (node.LacksAllocatableFor(*waiting_.pod.demand)) {
     if (predictable) return Verdict::kYes;
     return may_guess && !lacks_claim_ ? Verdict::kProbably : Verdict::kNo;
   }
-  return may_guess && (predictable || !was_filtered() || sampled()) ? Verdict::kGuess
-                                                                    : Verdict::kNo;
+  const bool may_pass = predictable || ((!was_filtered() || sampled()) && !BreaksPeerRule(node));
+  return may_guess && may_pass ? Verdict::kGuess : Verdict::kNo;
+}
+
+bool Eligibility::BreaksPeerRule(const CachedNode& node) const {
+  if (!peers_) {
+    const UnboundPods::Unlisted unlisted(context_.unbound, waiting_.pod.uid);
+    peers_.emplace(context_.nodes.index(), *waiting_.pod.traits, waiting_.needs.rules,
+                   waiting_.needs.spread);
+  }
+  return peers_->Check(node.id()).has_value();
 }
 
 bool Eligibility::IsLike(const Eligibility& other) const {
   const auto is_plain = [](const Eligibility& eligibility) {
     return eligibility.rules_known_ && eligibility.waiting_.pod.claims.empty() &&
-           eligibility.waiting_.folders_go && eligibility.waiting_.turned_down.empty();
+           eligibility.waiting_.folders_go && eligibility.waiting_.wrong_guesses.count() == 0;
   };
   return waiting_.pod.demand == other.waiting_.pod.demand && is_plain(*this) && is_plain(other) &&
          waiting_.needs == other.waiting_.needs;
@@ -86,32 +104,46 @@ bool Eligibility::IsLike(const Eligibility& other) const {
 void StartTrial(const RoomContext& context, UnschedulablePod& waiting, const CachedNode& node) {
   if (waiting.trial) return;
   const Candidates* passed = context.unbound.FindCandidates(waiting.pod.uid);
-  waiting.trial = {node.name(), context.now};
   // The scheduler tries a pod's nominated node first, whatever its sample.
-  waiting.trial_nominates = passed != nullptr && passed->sampled;
-  context.Notify(Notice::Kind::kTrial, waiting.pod);
+  const bool nominates = passed != nullptr && passed->sampled;
+  waiting.trial = {{node.name(), context.now}, nominates};
+  waiting.was_nominated |= nominates;
+  if (nominates) context.unbound.ExpectNomination(waiting.pod.uid, node.name(), context.now);
+  context.trials.push_back(waiting.pod.uid);
 }
 
-void NoteRefusal(UnschedulablePod& waiting, std::span<const std::string_view> candidates,
+void NoteAttempt(UnschedulablePod& waiting, std::span<const std::string_view> candidates,
                  std::string_view nominated, Clock::time_point now) {
   if (!waiting.trial) return;
   const std::string node = waiting.trial->node;
   if (std::ranges::count(candidates, node) != 0) {
     waiting.confirmed = {node, now};
     waiting.preemption = {};  // The verdict does not last, so it must be used at once.
-    waiting.turned_down.erase(node);
+    waiting.wrong_guesses.Remove(node);
     waiting.trial.reset();
-  } else if (!waiting.trial_nominates || nominated == node) {
+  } else if (!waiting.trial->nominates || nominated == node) {
     TurnDownTrial(waiting, node, now);
   }
 }
 
+void NoteNomination(const RoomContext& context, UnschedulablePod& waiting,
+                    std::string_view nominated) {
+  if (!waiting.trial || !waiting.trial->nominates) return;
+  UnschedulablePod::RunningTrial& trial = *waiting.trial;
+  const bool seen = nominated == trial.node;
+  if (!std::exchange(trial.nomination_seen, seen) || seen) return;
+  if (++trial.nominations_lost == kMostLostNominations)
+    return TurnDownTrial(waiting, trial.node, context.now);
+  context.unbound.ExpectNomination(waiting.pod.uid, trial.node, context.now);
+  context.trials.push_back(waiting.pod.uid);
+}
+
 void ExpireTrials(UnschedulablePod& waiting, Clock::time_point now) {
-  if (waiting.trial && now - waiting.trial->at > kTrialTime) {
+  if (waiting.trial && now - waiting.trial->at >
+                           (waiting.trial->nomination_seen ? kNominatedTrialTime : kTrialTime)) {
     TurnDownTrial(waiting, waiting.trial->node, now);
   }
-  std::erase_if(waiting.turned_down,
-                [now](const auto& entry) { return now - entry.second > kTurnedDownLifetime; });
+  waiting.wrong_guesses.Expire(now);
 }
 
 }  // namespace berth::extender

@@ -7,6 +7,7 @@
 // is passed.
 #pragma once
 
+#include "core/placement/peer_check.h"
 #include "extender/room/context.h"
 
 namespace berth::extender {
@@ -38,6 +39,8 @@ class Eligibility {
   bool IsLike(const Eligibility& other) const;
 
  private:
+  bool BreaksPeerRule(const CachedNode& node) const;
+
   const RoomContext& context_;
   const UnschedulablePod& waiting_;
   const Candidates* passed_;  // Null if filter has not refused the pod.
@@ -45,13 +48,18 @@ class Eligibility {
   bool has_sole_claim_ = false;
   bool lacks_claim_ = false;  // One of its claims does not exist, or is being deleted.
   std::vector<std::string> local_claims_;
+  mutable std::optional<PeerCheck> peers_;  // Built when it is first needed.
 };
 
 // Asks for a trial of `node`, unless one is running.
 void StartTrial(const RoomContext& context, UnschedulablePod& waiting, const CachedNode& node);
-// Filter has refused the pod on all of `candidates`. `nominated` is the nomination that it had.
-void NoteRefusal(UnschedulablePod& waiting, std::span<const std::string_view> candidates,
+// The scheduler has tried the pod, and passed `candidates`. `nominated` is the nomination that the
+// pod had.
+void NoteAttempt(UnschedulablePod& waiting, std::span<const std::string_view> candidates,
                  std::string_view nominated, Clock::time_point now);
+// The watch shows `nominated` as the pod's nomination.
+void NoteNomination(const RoomContext& context, UnschedulablePod& waiting,
+                    std::string_view nominated);
 // Ends a trial that the scheduler has not answered, and forgets old verdicts.
 void ExpireTrials(UnschedulablePod& waiting, Clock::time_point now);
 

@@ -7,6 +7,7 @@
 #include "extender/room/eligibility.h"
 #include "extender/room/rounds.h"
 #include "extender/room/search_limiter.h"
+#include "extender/room/steering.h"
 
 namespace berth::extender {
 namespace {
@@ -57,9 +58,18 @@ std::optional<Option> SearchCluster(const RoomContext& context, const RoomSearch
   return ToOption(node, node.Occupy(context.now, node_pods).node_pods, std::move(choice->set));
 }
 
+// If it may, the pod is steered there, and must not preempt.
+bool FitsOutsideTheSample(const RoomContext& context, UnschedulablePod& waiting) {
+  // Victims cannot be brought back, so no earlier search is relied on that may be out of date.
+  if (waiting.steering.blocked) waiting.steering.seen_version = 0;
+  Steer(context, waiting);
+  return waiting.trial && waiting.trial->nominates;
+}
+
 // Returns false if nothing can be done for the pod.
 bool Preempt(const RoomContext& context, UnschedulablePod& waiting, const Eligibility& eligibility,
              const DisruptionBudgets& budgets) {
+  if (FitsOutsideTheSample(context, waiting)) return true;
   RoomSearch search = context.SearchFor(waiting, RoomSearch::Means::kEviction);
   search.budgets = &budgets;
   std::optional<Option> option = SearchCluster(context, search, [&](const CachedNode& node) {
@@ -94,8 +104,8 @@ std::vector<std::size_t> InTheWay(const UnschedulablePod& waiting, const Eligibi
            waiting.pod.claims.end();
   };
   std::erase_if(proposed, [&](std::size_t at) {
-    return !waiting.traits.Repels(*node_pods[at].traits) &&
-           !node_pods[at].traits->Repels(waiting.traits) &&
+    return !waiting.pod.traits->Repels(*node_pods[at].traits) &&
+           !node_pods[at].traits->Repels(*waiting.pod.traits) &&
            !(eligibility.has_sole_claim() && may_use_claim(node_pods[at]));
   });
   return proposed;
@@ -229,7 +239,8 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
 
 std::optional<Victims> AnswerProposals(const RoomContext& context, UnschedulablePod& waiting,
                                        std::span<const Victims> proposals) {
-  if (proposals.empty() || !waiting.needs.may_preempt || !ReviewRound(context, waiting)) {
+  if (proposals.empty() || !waiting.needs.may_preempt || !ReviewRound(context, waiting) ||
+      FitsOutsideTheSample(context, waiting)) {
     return std::nullopt;
   }
   const Eligibility eligibility(context, waiting);

@@ -6,7 +6,7 @@ namespace berth::extender {
 
 SearchLimiter::Outcome SearchLimiter::Try(const UnschedulablePod& waiting,
                                           absl::FunctionRef<bool(const Eligibility&)> search) {
-  selector_matches_left_ -= std::ssize(context_.repellers);
+  selector_matches_left_ -= static_cast<std::ptrdiff_t>(context_.nodes.index().relations_count());
   if (selector_matches_left_ < 0 && &waiting != first_) return Outcome::kOutOfTurns;
   const Eligibility eligibility(context_, waiting);
   const auto is_alike = [&](const Eligibility& other) { return other.IsLike(eligibility); };

@@ -5,13 +5,16 @@
 namespace berth::extender {
 
 UnschedulablePod& UnschedulablePods::Wait(PendingPod pod, kube::SchedulingNeeds needs,
-                                          PodTraits traits, Clock::time_point since) {
+                                          Clock::time_point since) {
   const auto [entry, created] = pods_.try_emplace(pod.uid);
   UnschedulablePod& waiting = entry->second;
   if (created) waiting.since = since;
+  // A pending pod can be given more tolerations, and other labels.
+  if (waiting.needs != needs || waiting.pod.traits != pod.traits ||
+      waiting.pod.demand != pod.demand)
+    waiting.steering = {};
   waiting.pod = std::move(pod);
   waiting.needs = std::move(needs);
-  waiting.traits = std::move(traits);
   return waiting;
 }
 

@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "extender/cache/cached_pod.h"
+#include "extender/room/wrong_guesses.h"
 #include "kube/objects/pod_node_rules.h"
 
 namespace berth::extender {
@@ -38,14 +39,26 @@ struct UnschedulablePod {
 
   PendingPod pod;
   kube::SchedulingNeeds needs;
-  PodTraits traits;
   Clock::time_point since;
 
   // What the scheduler has shown of the nodes that the pod can use. See eligibility.h.
-  std::optional<NodeAt> trial;
-  bool trial_nominates = false;
+  struct RunningTrial : NodeAt {
+    bool nominates = false;
+    bool nomination_seen = false;  // The watch shows the node as the pod's nomination.
+    int nominations_lost = 0;      // How often the scheduler has cleared it.
+  };
+  std::optional<RunningTrial> trial;
   std::optional<NodeAt> confirmed;
-  std::map<std::string, Clock::time_point, std::less<>> turned_down;
+  WrongGuesses wrong_guesses;
+  bool was_nominated = false;  // By Berth.
+
+  // What the latest fruitless search for a node has covered. See steering.h.
+  struct Steering {
+    std::uint64_t seen_version = 0;  // Of the NodeTable.
+    bool blocked = false;            // The whole search has to be repeated at `retry`.
+    Retry retry;
+  };
+  Steering steering;
 
   bool proposed_for = false;  // The scheduler has called the preempt verb for it.
   Retry preemption;
@@ -66,8 +79,7 @@ class UnschedulablePods {
   // `listing` is as in CachedPod.
   void See(const std::string& uid, std::uint32_t listing) { listings_[uid] = listing; }
   // Adds the pod, or updates its entry.
-  UnschedulablePod& Wait(PendingPod pod, kube::SchedulingNeeds needs, PodTraits traits,
-                         Clock::time_point since);
+  UnschedulablePod& Wait(PendingPod pod, kube::SchedulingNeeds needs, Clock::time_point since);
   void Forget(const std::string& uid);
   void ForgetUnlisted(std::uint32_t listing);
   // Berth makes room only for the pods of schedulers that call it. The others would ignore a hold.

@@ -58,16 +58,15 @@ absl::StatusOr<JsonDocument> ParseObject(const ScannedValue& value, std::string_
 }
 
 // Reads the envelope's Pod, and shows `visit` what lies under its other keys.
-absl::Status ScanPodRequest(const std::string& body, kube::Pod& pod,
-                            absl::FunctionRef<absl::Status(const ScannedValue&)> visit,
-                            kube::SchedulingNeeds* needs = nullptr) {
+absl::Status ScanPodRequest(const std::string& body, kube::Pod& pod, kube::SchedulingNeeds& needs,
+                            absl::FunctionRef<absl::Status(const ScannedValue&)> visit) {
   bool has_pod = false;
   BERTH_RETURN_IF_ERROR(ScanJson(body, [&](const ScannedValue& value) -> absl::Status {
     if (value.path.empty()) return Expect(value, Kind::kObject, "the request");
     if (value.path.size() > 1 || !Is(value.path[0], "Pod")) return visit(value);
     BERTH_ASSIGN_OR_RETURN(const JsonDocument object, ParseObject(value, "Pod"));
     pod = kube::DecodePod(object.root());
-    if (needs != nullptr) *needs = kube::DecodeSchedulingNeeds(object.root()["spec"]);
+    needs = kube::DecodeSchedulingNeeds(object.root());
     has_pod = true;
     return absl::OkStatus();
   }));
@@ -144,8 +143,9 @@ absl::StatusOr<Victims> DecodeVictims(const ScannedValue& value) {
 absl::StatusOr<NodesRequest> DecodeNodesRequest(const std::string& body) {
   NodesRequest request;
   NodesDecoder decoder(request, body.size());
-  BERTH_RETURN_IF_ERROR(ScanPodRequest(
-      body, request.pod, [&](const ScannedValue& value) { return decoder.Visit(value); }));
+  BERTH_RETURN_IF_ERROR(
+      ScanPodRequest(body, request.pod, request.needs,
+                     [&](const ScannedValue& value) { return decoder.Visit(value); }));
   BERTH_RETURN_IF_ERROR(decoder.Finish());
   return request;
 }
@@ -182,7 +182,7 @@ absl::StatusOr<PreemptRequest> DecodePreemptRequest(const std::string& body) {
     BERTH_ASSIGN_OR_RETURN(request.proposals.emplace_back(), DecodeVictims(value));
     return absl::OkStatus();
   };
-  BERTH_RETURN_IF_ERROR(ScanPodRequest(body, request.pod, visit, &request.needs));
+  BERTH_RETURN_IF_ERROR(ScanPodRequest(body, request.pod, request.needs, visit));
   return request;
 }
 

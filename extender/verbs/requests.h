@@ -25,6 +25,7 @@ inline constexpr std::size_t kMaxCandidates = 100'000;
 // The request of filter and of prioritize: a pod, and the nodes that it could go to.
 struct NodesRequest {
   kube::Pod pod;
+  kube::SchedulingNeeds needs;
   std::vector<std::string_view> names;  // These point into `name_storage`.
   // A scheduler with `nodeCacheCapable: false` sends whole Node objects, and expects them back.
   // This is then the JSON text of each, which points into the request's body.

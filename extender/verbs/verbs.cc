@@ -75,7 +75,8 @@ absl::StatusOr<std::string> Verbs::Filter(const std::string& body) {
   if (const absl::Status ready = watches_.Listed(); !ready.ok()) return EncodeOutcome(ready);
   on_scheduling_();
   RecordWarnings(request.pod);
-  const absl::StatusOr<Filtered> filtered = cache_.Filter(request.pod, request.names);
+  const absl::StatusOr<Filtered> filtered =
+      cache_.Filter(request.pod, request.needs, request.names);
   if (!filtered.ok()) return EncodeOutcome(filtered.status());
   if (filtered->passed.empty()) {
     std::set<Refusal::Code> codes;

@@ -78,7 +78,7 @@ void VictimsAmong5000Nodes(benchmark::State& state) {
     state.PauseTiming();
     cache.RemovePod(pod);
     cache.PutPod(pod);
-    cache.Filter(pod, candidates).IgnoreError();
+    cache.Filter(pod, {}, candidates).IgnoreError();
     cache.PutUnschedulablePod(pod, {}, {});
     state.ResumeTiming();
     cache.PlanRoom();

@@ -32,7 +32,7 @@ class CacheScene {
   void SetCpus(int cpus, const std::string& more = "") {
     cache.PutReport(kube::DecodeNodeBerth(Parsed(ReportOf("n", {cpus}, more)).root()).value(), {});
   }
-  bool Filter(const kube::Pod& which) { return !cache.Filter(which, nodes)->passed.empty(); }
+  bool Filter(const kube::Pod& which) { return !cache.Filter(which, {}, nodes)->passed.empty(); }
   bool HasRoomFor(const kube::Pod& which) { return !cache.Rate(which, nodes)[0].refusal; }
   void Wait(Clock::duration time) {
     clock.Advance(time);
@@ -180,7 +180,7 @@ TEST(Cache, APodThatAwaitsAVolumeContestsRoomForThirtySeconds) {
   next.uid = "next";
   ASSERT_TRUE(scene.Filter(scene.pod));
   scene.Wait(30s);
-  EXPECT_FALSE(scene.cache.Filter(next, scene.nodes).ok());
+  EXPECT_FALSE(scene.cache.Filter(next, {}, scene.nodes).ok());
   scene.Wait(1s);
   EXPECT_TRUE(scene.Filter(next));
 }
@@ -203,7 +203,7 @@ TEST(Cache, APodThatNamesANodeBeforeItExistsDoesNotHideItsJoining) {
   scene.cache.PutPod(CacheScene::Decoded(On("n", NumaPod("early", 1))));
   scene.Wait(1s);
   const std::vector<std::string_view> elsewhere = {"elsewhere"};
-  ASSERT_TRUE(scene.cache.Filter(scene.pod, elsewhere)->passed.empty());
+  ASSERT_TRUE(scene.cache.Filter(scene.pod, {}, elsewhere)->passed.empty());
   scene.Wait(1s);
   scene.cache.PutNode(kube::DecodeNode(CacheScene::Parsed(NodeNamed("n")).root()).value());
   EXPECT_EQ(scene.cache.WakePods(), Names{"n"});

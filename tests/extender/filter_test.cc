@@ -320,6 +320,7 @@ TEST_F(ShortlistTest, IsOffForAPodWithWishesAndAtZero) {
 }
 
 TEST_F(ExtenderTest, APodThatPassedFilterSteersTheNextPodAwayButNeverRefusesIt) {
+  config_.policy.shortlist = 50;
   AddNode("tight", {4});
   AddNode("roomy", {8});
   Start();
@@ -334,6 +335,7 @@ TEST_F(ExtenderTest, APodThatPassedFilterSteersTheNextPodAwayButNeverRefusesIt) 
 }
 
 TEST_F(ExtenderTest, APodThatAVolumeWillTieToItsNodeTakesNoRoomThatIsContested) {
+  config_.policy.shortlist = 50;
   AddNode("a", {4});
   AddNode("b", {4});
   Start();

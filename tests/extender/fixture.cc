@@ -58,6 +58,7 @@ ExtenderTest::ExtenderTest()
     : timing_{.watch = {.min_backoff = 2ms, .max_backoff = 8ms},
               .bind = {.step_timeout = 20s, .pause = 1h, .overdue = 1h},
               .wake_interval = 2ms,
+              .steer_interval = 2ms,
               .scan_interval = 2ms,
               .backoff = {2ms, 8ms},
               .eviction_backoff = {1h, 1h}} {
@@ -76,9 +77,10 @@ kube::FakeObject ExtenderTest::Create(const kube::FakeObject& pod) {
 
 void ExtenderTest::Start() {
   extender_.reset();
-  extender_ = std::make_unique<Extender>(api_, config_, timing_, lease_);
+  extender_ = std::make_unique<Extender>(api_, config_, timing_, lease_, scheduler_);
   ASSERT_TRUE(Eventually([&] {
-    return extender_->Ready().ok() && api_.OpenWatches() == (config_.policy.preemption ? 6 : 5);
+    return extender_->Ready().ok() &&
+           api_.OpenWatches() == 5 + config_.policy.preemption + !config_.policy.shortlist;
   }));
 }
 

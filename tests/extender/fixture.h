@@ -83,6 +83,7 @@ class ExtenderTest : public testing::Test {
   FakeClock clock_;  // A test may put it into `timing_`.
   ExtenderTiming timing_;
   std::optional<LeaseOptions> lease_;
+  SchedulerSettings scheduler_;
   kube::FakeApi api_;
   std::unique_ptr<Extender> extender_;
 };

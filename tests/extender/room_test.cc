@@ -57,7 +57,7 @@ class RoomTest : public testing::Test {
   }
   absl::StatusOr<Filtered> Try(const kube::Pod& pod, const Names& nodes) {
     const std::vector<std::string_view> names(nodes.begin(), nodes.end());
-    return cache_->Filter(pod, names);
+    return cache_->Filter(pod, {}, names);
   }
   bool Fits(const kube::Pod& pod, std::string_view node = "n") {
     return !cache_->Rate(pod, {&node, 1})[0].refusal;
@@ -174,7 +174,7 @@ TEST_F(RoomTest, NobodyDiesOnANodeThatTheSchedulerRulesOut) {
   const kube::Pod pod = Pod("p", 4, 100);
   Refuse(pod, {}, Names{"n"});
   // Berth can see nothing against the node, so it has the scheduler try once more.
-  ASSERT_EQ(Count(Notice::Kind::kTrial), 1);
+  ASSERT_THAT(cache_->TakeTrials(), SizeIs(1));
   EXPECT_THAT(VictimsOf("p"), IsEmpty());
   clock_.Advance(1s);
   Refuse(pod, {}, Names{"n"});
@@ -325,7 +325,7 @@ TEST_F(RoomTest, ANominationThatLeadsNowhereIsWithdrawn) {
   pod.nominated_node = "n";
   Refuse(pod);
   Pass(1s);
-  EXPECT_EQ(Count(Notice::Kind::kWithdraw), 1);
+  EXPECT_THAT(cache_->TakeTrials(), SizeIs(1));
   EXPECT_EQ(cache_->FindTrial("p").value_or(Trial{.node = "none"}).node, "");
 }
 
