@@ -4,6 +4,7 @@
 // predict the scheduler, as `plan` and `explain` do. These are plain values.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -61,7 +62,7 @@ struct NodeTraits {
 };
 
 // The rule that keeps a pod off a node.
-enum class BrokenRule {
+enum class BrokenRule : std::uint8_t {
   kCordon,
   kTaint,
   kSelector,

@@ -15,7 +15,9 @@ bool PodTraits::Repels(const PodTraits& other) const {
   return relations != nullptr && std::ranges::any_of(relations->anti_affinity, matches);
 }
 
-std::size_t PodTraits::Hash() const { return absl::HashOf(ns, labels.bytes(), controller); }
+std::size_t PodTraits::Hash() const {
+  return absl::HashOf(ns, labels.bytes(), controller, relations != nullptr ? relations->Hash() : 0);
+}
 
 bool PodTraits::operator==(const PodTraits& other) const {
   return ns == other.ns && labels == other.labels && controller == other.controller &&

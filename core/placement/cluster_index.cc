@@ -7,9 +7,9 @@
 namespace berth {
 namespace {
 
-// How many labels and how many sets of rules are remembered. One of each takes 80 KB at 5,000
-// nodes.
-constexpr std::size_t kRemembered = 32;
+// At 5,000 nodes, one label's domains take 20 KB, and one set of rules' matches 60 KB.
+constexpr std::size_t kRememberedLabels = 256;
+constexpr std::size_t kRememberedRules = 64;
 
 // Two bits of a Bloom filter.
 std::uint64_t Feature(std::size_t hash) {
@@ -58,10 +58,10 @@ void RemoveSpot(Groups& groups, const Key* key, ClusterIndex::Spot spot) {
 
 // Looks `key` up in a short list whose most recently used entry comes first.
 template <typename Entries, typename Key, typename Compute>
-auto Remembered(Entries& entries, const Key& key, Compute compute) {
+auto Remembered(Entries& entries, std::size_t most, const Key& key, Compute compute) {
   auto found = std::ranges::find(entries, key, &Entries::value_type::first);
   if (found == entries.end()) {
-    if (entries.size() == kRemembered) entries.pop_back();
+    if (entries.size() == most) entries.pop_back();
     found = entries.emplace(entries.end(), key, compute());
   }
   std::rotate(entries.begin(), found, found + 1);
@@ -70,7 +70,8 @@ auto Remembered(Entries& entries, const Key& key, Compute compute) {
 
 }  // namespace
 
-void ClusterIndex::NodesChanged(std::size_t node_limit) {
+void ClusterIndex::NodesChanged(std::size_t node_limit, const Labels& labels) {
+  for (const auto& [key, value] : labels) label_keys_.insert(key);
   node_limit_ = node_limit;
   domains_.clear();
   matches_.clear();
@@ -95,7 +96,7 @@ void ClusterIndex::RemovePod(const PodTraits& traits, Spot spot) {
 }
 
 std::shared_ptr<const Domains> ClusterIndex::DomainsOf(const std::string& label) const {
-  return Remembered(domains_, label, [&] {
+  return Remembered(domains_, kRememberedLabels, IsLabel(label) ? label : "", [&] {
     auto domains = std::make_shared<Domains>();
     domains->of_node.resize(node_limit_, Domains::kNone);
     absl::flat_hash_map<std::string_view, std::uint32_t> by_value;
@@ -112,13 +113,13 @@ std::shared_ptr<const Domains> ClusterIndex::DomainsOf(const std::string& label)
 }
 
 std::shared_ptr<const NodeMatches> ClusterIndex::MatchesOf(const NodeRules& rules) const {
-  return Remembered(matches_, rules, [&] {
+  return Remembered(matches_, kRememberedRules, rules, [&] {
     auto matches = std::make_shared<NodeMatches>();
     matches->of_node.resize(node_limit_);
     for (std::size_t id = 0; id < node_limit_; ++id) {
       const std::optional<NodeTraits> node = lookup_(id);
       if (!node) continue;
-      const NodeMatches::Match match = {rules.Selects(*node), !rules.CheckTaints(*node),
+      const NodeMatches::Match match = {rules.Selects(*node), rules.CheckTaints(*node),
                                         rules.CountSoftTaints(*node), rules.WeightOf(*node)};
       matches->of_node[id] = match;
       if (!match.allowed()) continue;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "core/model/node_rules.h"
@@ -26,12 +27,12 @@ struct Domains {
 // What one pod's NodeRules say about each node.
 struct NodeMatches {
   struct Match {
-    bool selected = false;   // It matches the pod's selector and required node affinity.
-    bool tolerated = false;  // No taint or cordon keeps the pod away.
-    int soft_taints = 0;     // Its PreferNoSchedule taints that the pod does not tolerate.
-    int weight = 0;          // The sum of the preferred node affinity terms that it matches.
+    bool selected = false;             // It matches the pod's selector and required node affinity.
+    std::optional<BrokenRule> barred;  // The taint or the cordon that keeps the pod away.
+    int soft_taints = 0;  // Its PreferNoSchedule taints that the pod does not tolerate.
+    int weight = 0;       // The sum of the preferred node affinity terms that it matches.
 
-    bool allowed() const { return selected && tolerated; }
+    bool allowed() const { return selected && !barred; }
   };
   std::vector<Match> of_node;
   // The highest figures among the allowed nodes.
@@ -44,8 +45,9 @@ class ClusterIndex {
  public:
   // Where one pod is.
   struct Spot {
-    std::uint32_t node : 31 = 0;
+    std::uint32_t node : 30 = 0;
     std::uint32_t terminating : 1 = 0;
+    std::uint32_t nominated : 1 = 0;  // The pod is not bound, and may yet go elsewhere.
     bool operator==(const Spot&) const = default;
   };
   using Spots = std::span<const Spot>;
@@ -55,8 +57,8 @@ class ClusterIndex {
   explicit ClusterIndex(NodeLookup lookup) : lookup_(std::move(lookup)) {}
 
   // Call this when a node has come or gone, or its labels or taints have changed. Every node's
-  // number must be below `node_limit`.
-  void NodesChanged(std::size_t node_limit);
+  // number must be below `node_limit`. `labels` are those that the node has now.
+  void NodesChanged(std::size_t node_limit, const Labels& labels = {});
   // Pods are grouped by the addresses of their traits and of their relations, so replicas should
   // share both. `traits` must stay where it is until the pod is removed.
   void AddPod(const PodTraits& traits, Spot spot);
@@ -65,6 +67,8 @@ class ClusterIndex {
   std::size_t node_limit() const { return node_limit_; }
   // How many different relations the pods have.
   std::size_t relations_count() const { return by_relations_.size(); }
+  // False if no node has ever had this label. A pod can make up any number of topology keys.
+  bool IsLabel(const std::string& key) const { return label_keys_.contains(key); }
   std::shared_ptr<const Domains> DomainsOf(const std::string& label) const;
   std::shared_ptr<const NodeMatches> MatchesOf(const NodeRules& rules) const;
 
@@ -87,6 +91,7 @@ class ClusterIndex {
 
   NodeLookup lookup_;
   std::size_t node_limit_ = 0;
+  absl::flat_hash_set<std::string> label_keys_;
   absl::flat_hash_map<const PodTraits*, Group> by_traits_;
   absl::flat_hash_map<const PodRelations*, Group> by_relations_;
   mutable std::vector<std::pair<std::string, std::shared_ptr<const Domains>>> domains_;
@@ -105,9 +110,7 @@ class DomainSums {
   void Add(std::size_t node, int amount) {
     if (HasLabel(node)) sums_[domains_->of_node[node]] += amount;
   }
-  void Add(ClusterIndex::Spots spots, int amount) {
-    for (const ClusterIndex::Spot spot : spots) Add(spot.node, amount);
-  }
+
   int At(std::size_t node) const { return sums_[domains_->of_node[node]]; }
 
  private:

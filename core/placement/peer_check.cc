@@ -6,11 +6,11 @@
 namespace berth {
 
 DomainSums CountForSpread(const ClusterIndex& index, const SpreadConstraint& constraint,
-                          absl::FunctionRef<bool(std::size_t node)> counts) {
+                          absl::FunctionRef<bool(ClusterIndex::Spot)> counts) {
   DomainSums sums(index, constraint.topology_key);
   index.ForEachPod(constraint.pods, [&](const PodTraits&, ClusterIndex::Spots spots) {
     for (const ClusterIndex::Spot spot : spots) {
-      if (!spot.terminating && counts(spot.node)) sums.Add(spot.node, 1);
+      if (!spot.terminating && counts(spot)) sums.Add(spot.node, 1);
     }
   });
   return sums;
@@ -36,8 +36,11 @@ void PeerCheck::CountAffinity(const ClusterIndex& index, const PodTraits& pod) {
   index.ForEachPod(terms.front().pods, [&](const PodTraits& other, ClusterIndex::Spots spots) {
     if (!matches_all(other)) return;
     for (DomainSums& sums : wanted_) {
-      sums.Add(spots, 1);
-      for (const ClusterIndex::Spot spot : spots) any_found |= sums.HasLabel(spot.node);
+      for (const ClusterIndex::Spot spot : spots) {
+        if (spot.nominated) continue;
+        sums.Add(spot.node, 1);
+        any_found |= sums.HasLabel(spot.node);
+      }
     }
   });
   // The first of a group of pods that want each other may go anywhere.
@@ -48,8 +51,16 @@ void PeerCheck::CountAffinity(const ClusterIndex& index, const PodTraits& pod) {
 
 void PeerCheck::CountConflicts(const ClusterIndex& index, const PodTraits& pod) {
   const auto repel = [&](const PodTerm& term, ClusterIndex::Spots spots) {
-    if (term.pods.too_wide) return;
-    repelled_.try_emplace(term.topology_key, index, term.topology_key).first->second.Add(spots, 1);
+    if (term.pods.too_wide || !index.IsLabel(term.topology_key)) return;
+    DomainSums& sums =
+        repelled_.try_emplace(term.topology_key, index, term.topology_key).first->second;
+    for (const ClusterIndex::Spot spot : spots) {
+      if (!spot.nominated) {
+        sums.Add(spot.node, 1);
+      } else if (sums.HasLabel(spot.node)) {
+        taken_[spot.node] = BrokenRule::kPodAntiAffinity;
+      }
+    }
   };
   static const PodRelations none;
   const PodRelations& own = pod.relations != nullptr ? *pod.relations : none;
@@ -66,8 +77,7 @@ void PeerCheck::CountConflicts(const ClusterIndex& index, const PodTraits& pod) 
         own.host_ports.end()) {
       return;
     }
-    ports_taken_.resize(index.node_limit());
-    for (const ClusterIndex::Spot spot : spots) ports_taken_[spot.node] = true;
+    for (const ClusterIndex::Spot spot : spots) taken_[spot.node] = BrokenRule::kHostPort;
   });
 }
 
@@ -87,7 +97,9 @@ void PeerCheck::CountSpread(const ClusterIndex& index, const PodTraits& pod,
     const auto counts = [&](std::size_t node) {
       return labelled[node] && CountsFor(constraint, matches.of_node[node]);
     };
-    DomainSums sums = CountForSpread(index, constraint, counts);
+    DomainSums sums = CountForSpread(index, constraint, [&](ClusterIndex::Spot spot) {
+      return !spot.nominated && counts(spot.node);
+    });
     std::vector<bool> present(sums.domains().count + 1);
     int fewest = INT_MAX;
     for (std::size_t node = 0; node < labelled.size(); ++node) {
@@ -102,7 +114,7 @@ void PeerCheck::CountSpread(const ClusterIndex& index, const PodTraits& pod,
 }
 
 std::optional<BrokenRule> PeerCheck::Check(std::size_t node) const {
-  if (!ports_taken_.empty() && ports_taken_[node]) return BrokenRule::kHostPort;
+  if (const auto taken = taken_.find(node); taken != taken_.end()) return taken->second;
   for (const Spread& spread : spread_) {
     if (!spread.counts.HasLabel(node) || spread.counts.At(node) > spread.most)
       return BrokenRule::kSpread;

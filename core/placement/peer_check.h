@@ -9,7 +9,8 @@
 namespace berth {
 
 // A view of one pod at one moment. The pod itself must not be in the index. A term whose selector
-// is `too_wide` keeps the pod off no node.
+// is `too_wide` keeps the pod off no node. As in kube-scheduler, a pod that is only nominated keeps
+// others off its own node, and has no effect beyond it.
 class PeerCheck {
  public:
   PeerCheck(const ClusterIndex& index, const PodTraits& pod, const NodeRules& rules,
@@ -32,18 +33,18 @@ class PeerCheck {
   std::vector<DomainSums> wanted_;  // For each term of the pod's affinity.
   bool any_domain_will_do_ = false;
   std::map<std::string, DomainSums> repelled_;  // By topology key.
-  std::vector<bool> ports_taken_;               // By node. Empty if no port is taken.
+  std::map<std::size_t, BrokenRule> taken_;     // By node.
   std::vector<Spread> spread_;
 };
 
 // How many pods that `constraint` selects each domain has. As in kube-scheduler, terminating pods
-// do not count, and neither do pods on the nodes for which `counts` is false.
+// do not count, and neither do pods on the spots for which `counts` is false.
 DomainSums CountForSpread(const ClusterIndex& index, const SpreadConstraint& constraint,
-                          absl::FunctionRef<bool(std::size_t node)> counts);
+                          absl::FunctionRef<bool(ClusterIndex::Spot)> counts);
 // Whether the node counts for `constraint`, by its nodeAffinityPolicy and nodeTaintsPolicy.
 inline bool CountsFor(const SpreadConstraint& constraint, const NodeMatches::Match& node) {
   return (node.selected || !constraint.honor_affinity) &&
-         (node.tolerated || !constraint.honor_taints);
+         (!node.barred || !constraint.honor_taints);
 }
 
 }  // namespace berth

@@ -73,9 +73,10 @@ void Preferences::ScorePodAffinity(const ClusterIndex& index, const PodTraits& p
   std::map<std::string, DomainSums> by_key;
   const auto add = [&](const PodTerm& term, ClusterIndex::Spots spots, int weight) {
     complete_ &= !term.pods.too_wide;
-    if (term.pods.too_wide) return;
-    by_key.try_emplace(term.topology_key, index, term.topology_key)
-        .first->second.Add(spots, weight);
+    if (term.pods.too_wide || !index.IsLabel(term.topology_key)) return;
+    DomainSums& sums =
+        by_key.try_emplace(term.topology_key, index, term.topology_key).first->second;
+    for (const ClusterIndex::Spot spot : spots) sums.Add(spot.node, weight);
   };
   if (pod.relations != nullptr) {
     for (const PodTerm& term : pod.relations->preferred) {
@@ -114,8 +115,8 @@ void Preferences::ScoreSpread(const ClusterIndex& index, const NodeMatches& matc
   std::vector<float> crowding(index.node_limit());
   float heaviest_pod = 0;
   for (const SpreadConstraint& constraint : constraints) {
-    const DomainSums counts = CountForSpread(index, constraint, [&](std::size_t node) {
-      return CountsFor(constraint, matches.of_node[node]);
+    const DomainSums counts = CountForSpread(index, constraint, [&](ClusterIndex::Spot spot) {
+      return CountsFor(constraint, matches.of_node[spot.node]);
     });
     const float per_pod =
         std::log(static_cast<float>(std::min(counts.domains().count, kMostSampledDomains) + 2));

@@ -12,6 +12,8 @@ namespace berth {
 // A view of one pod at one moment. The pod itself must not be in the index.
 class Preferences {
  public:
+  // Is indifferent.
+  Preferences() = default;
   // If `spread` is empty, the pods that `siblings` selects are spread over nodes and zones, as
   // kube-scheduler does for the pods of a Deployment, a StatefulSet or a Service.
   Preferences(const ClusterIndex& index, const PodTraits& pod, const NodeRules& rules,

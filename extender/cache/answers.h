@@ -18,6 +18,15 @@ struct Filtered {
   std::vector<std::size_t> passed;  // The best node comes first.
   // If no node passed, this has every candidate. Otherwise it has only those that were tried.
   std::vector<Refused> refused;
+
+  // The rest is set only when a whole sample is refused. See room/whole_refusal.h.
+  std::string sample_reason;  // It takes the place of each refusal's own text.
+  struct Others {
+    std::string reason;
+    bool victims_may_help = false;
+    std::vector<std::string> nodes;
+  };
+  std::vector<Others> others;
 };
 
 // The pods that the scheduler would preempt on one node, to make room for a pending pod.

@@ -6,6 +6,7 @@
 #include "extender/cache/cache.h"
 #include "extender/cache/node_choice.h"
 #include "extender/room/eligibility.h"
+#include "extender/room/whole_refusal.h"
 
 namespace berth::extender {
 namespace {
@@ -35,9 +36,12 @@ Filtered RefuseAll(std::size_t count, Refusal::Code code) {
 
 bool Cache::MayBeSample(const kube::Pod& pod, std::span<const std::string_view> candidates) const {
   // The scheduler tries a nominated node by itself, and goes on to a sample only if that fails.
-  const bool only_nominated = candidates.size() == 1 && candidates.front() == pod.nominated_node;
-  const std::size_t count = only_nominated ? Candidates::kSmallestSample : candidates.size();
-  return !tries_all_nodes_ && count >= Candidates::kSmallestSample && count < nodes_.node_count();
+  if (candidates.size() == 1 && candidates.front() == pod.nominated_node) {
+    const Candidates* previous = unbound_.FindCandidates(pod.uid);
+    return previous != nullptr && previous->sampled;
+  }
+  return !tries_all_nodes_ && candidates.size() >= Candidates::kSmallestSample &&
+         candidates.size() < nodes_.node_count();
 }
 
 Candidates Cache::ToCandidates(const kube::Pod& pod,
@@ -64,8 +68,7 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod, const kube::Schedul
   if (!policy().shortlist || is_sample) preferences = PreferencesOf(Room(), pending, needs);
   // The scheduler can honour a preference only among the nodes that it is left with.
   std::optional<int> limit = policy().shortlist;
-  if (limit ? pod.has_preferences : !preferences->complete() || needs.has_too_many_preferences)
-    limit = 0;
+  if (limit ? pod.has_preferences : !preferences->complete() || needs.is_too_large) limit = 0;
 
   std::optional<NodeChoice> choice;
   for (Clock::time_point now = now_();; now = std::max(now, now_())) {
@@ -106,7 +109,9 @@ absl::StatusOr<Filtered> Cache::Filter(const kube::Pod& pod, const kube::Schedul
     }
   }
   if (filtered.passed.empty()) {
-    NoteRefused(pending, ToCandidates(pod, candidates));
+    const Candidates refused = ToCandidates(pod, candidates);
+    NoteRefused(pending, refused);
+    if (is_sample && passed.empty()) RefuseWholeCluster(Room(), pending, needs, refused, filtered);
     return filtered;
   }
   if (!pending.awaits_volume) passed.resize(std::min(passed.size(), UnboundPods::kContestedNodes));

@@ -106,7 +106,7 @@ void Cache::PlanRoom() {
     ExpireTrials(*waiting, room.now);
     SteerToHeldRoom(room, *waiting);
   }
-  steering_.StartSweep(pods);
+  steering_.StartSweep(nodes_, pods);
   PlanPreemptions(room, pods);
   PlanCollecting(room, pods);
   for (UnschedulablePod* waiting : pods) {

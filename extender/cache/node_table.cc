@@ -19,6 +19,25 @@ bool SetOrErase(std::map<std::string, T>& map, const std::string& key, std::opti
 
 }  // namespace
 
+NodeTable::Summary::Summary(const CachedNode& node) : bound(node.Ledger()), exists(node.exists()) {
+  for (const CachedPod& pod : node.pods())
+    lowest_priority = std::min(lowest_priority, pod.demand->priority);
+  for (const Amounts::Entry& entry : node.facts().allocatable) {
+    const Account* account = FindResource(node.Ledger().whole(), entry.resource);
+    unrequested.push_back({entry.resource, entry.amount - account->requested});
+  }
+}
+
+std::optional<Resource> NodeTable::Summary::Lacks(const Demand& demand) const {
+  const Amounts::Entry* pods = FindResource(unrequested, kPods);
+  if (pods != nullptr && pods->amount < 1) return kPods;
+  for (const Amounts::Entry& request : demand.requests) {
+    const Amounts::Entry* left = FindResource(unrequested, request.resource);
+    if (left == nullptr || left->amount < request.amount) return request.resource;
+  }
+  return std::nullopt;
+}
+
 NodeTable::NodeTable(Policy policy)
     : policy_(std::move(policy)), index_([this](std::size_t id) {
         const CachedNode& node = Get(id);
@@ -43,8 +62,8 @@ void NodeTable::ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const 
 
 void NodeTable::NoteChange(const CachedNode& node) {
   changes_.nodes.insert(node.name());
-  versions_[node.id()] = ++version_;
-  bounds_[node.id()].reset();
+  versions_.by_id[node.id()] = ++versions_.latest;
+  summaries_[node.id()].reset();
 }
 
 void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change) {
@@ -53,8 +72,8 @@ void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)>
     if (free_ids_.empty()) {
       free_ids_.push_back(by_id_.size());
       by_id_.emplace_back();
-      bounds_.emplace_back();
-      versions_.emplace_back();
+      summaries_.emplace_back();
+      versions_.by_id.emplace_back();
       index_.NodesChanged(by_id_.size());
     }
     id = free_ids_.back();
@@ -63,7 +82,7 @@ void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)>
     ids_.emplace(by_id_[id]->name(), id);
   }
   CachedNode& node = *by_id_[id];
-  bounds_[id].reset();
+  summaries_[id].reset();
   if (change(node)) NoteChange(node);
   if (!node.empty()) return;
   changes_.nodes.erase(node.name());
@@ -81,8 +100,8 @@ void NodeTable::PutNode(const kube::NodeObject& object, Clock::time_point now) {
     if (!node.exists()) ++node_count_;
     if (!node.HasTraitsOf(object)) {
       // The scheduler notices this change by itself, but its next sample may lack the node.
-      versions_[node.id()] = ++version_;
-      index_.NodesChanged(by_id_.size());
+      versions_.by_id[node.id()] = ++versions_.latest;
+      index_.NodesChanged(by_id_.size(), object.labels);
     }
     return node.SetNode(object, now);
   });
@@ -97,13 +116,13 @@ void NodeTable::RemoveNode(std::string_view name) {
 }
 
 void NodeTable::Count(const CachedPod& pod, std::uint32_t node) {
-  index_.AddPod(*pod.traits, {node, pod.deleting});
+  index_.AddPod(*pod.traits, {.node = node, .terminating = pod.deleting});
   learner_.AddPod(*pod.demand);
   has_news_for_learner_ = true;
 }
 
 void NodeTable::Uncount(const CachedPod& pod, std::uint32_t node) {
-  index_.RemovePod(*pod.traits, {node, pod.deleting});
+  index_.RemovePod(*pod.traits, {.node = node, .terminating = pod.deleting});
   learner_.RemovePod(*pod.demand);
   has_news_for_learner_ = true;
 }

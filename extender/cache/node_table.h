@@ -38,14 +38,29 @@ class NodeTable {
   std::size_t node_count() const { return node_count_; }
   void ForEach(absl::FunctionRef<void(const CachedNode&)> visit) const;
 
-  // These let a search pass over most nodes without touching them. A node's version rises to the
-  // table's with each change that may let another pod run there.
-  const RoomBound& BoundOf(std::size_t id) const {
-    if (!bounds_[id]) bounds_[id].emplace(Get(id).Ledger());
-    return *bounds_[id];
+  // What a pass over the whole cluster needs of each node. The summaries lie side by side in
+  // memory, and the nodes do not.
+  struct Summary {
+    explicit Summary(const CachedNode& node);
+    // The first resource of which the Node's allocatable has too little left for the pod.
+    std::optional<Resource> Lacks(const Demand& demand) const;
+
+    RoomBound bound;
+    bool exists = false;
+    std::int32_t lowest_priority = INT32_MAX;  // Of all its pods.
+    absl::InlinedVector<Amounts::Entry, 6> unrequested;
+  };
+  const Summary& SummaryOf(std::size_t id) const {
+    std::optional<Summary>& summary = summaries_[id];
+    if (!summary) summary.emplace(Get(id));
+    return *summary;
   }
-  std::uint64_t VersionOf(std::size_t id) const { return versions_[id]; }
-  std::uint64_t version() const { return version_; }
+  // A node's version rises to the table's with each change that may let another pod run there.
+  struct Versions {
+    std::uint64_t latest = 1;
+    std::vector<std::uint64_t> by_id;
+  };
+  const Versions& versions() const { return versions_; }
   // It has the bound pods. UnboundPods adds those whose node is as good as settled.
   const ClusterIndex& index() const { return index_; }
   ClusterIndex& index() { return index_; }
@@ -94,9 +109,8 @@ class NodeTable {
   std::vector<std::uint32_t> free_ids_;
   std::size_t node_count_ = 0;
   Changes changes_;
-  mutable std::vector<std::optional<RoomBound>> bounds_;
-  std::vector<std::uint64_t> versions_;
-  std::uint64_t version_ = 1;
+  mutable std::vector<std::optional<Summary>> summaries_;
+  Versions versions_;
   ClusterIndex index_;
   PodMixLearner learner_;
   bool has_news_for_learner_ = false;

@@ -97,12 +97,13 @@ void UnboundPods::UpdateCharge(Record& record) {
 
 void UnboundPods::UpdateIndex(Record& record) {
   if (record.listed_traits != nullptr)
-    nodes_.index().RemovePod(*std::exchange(record.listed_traits, nullptr), {record.listed_on});
-  record.listed_on =
-      record.best_nodes.size() == 1 ? record.best_nodes.front() : nodes_.IdOf(record.charged_node);
-  if (record.listed_on == NodeTable::kNoId) return;
+    nodes_.index().RemovePod(*std::exchange(record.listed_traits, nullptr), record.listed_on);
+  const bool chosen = record.best_nodes.size() == 1;
+  const std::uint32_t id = chosen ? record.best_nodes.front() : nodes_.IdOf(record.charged_node);
+  if (id == NodeTable::kNoId) return;
+  record.listed_on = {.node = id, .nominated = !chosen && record.state != PodState::kReserved};
   record.listed_traits = record.pod.traits;
-  nodes_.index().AddPod(*record.listed_traits, {record.listed_on});
+  nodes_.index().AddPod(*record.listed_traits, record.listed_on);
 }
 
 UnboundPods::Unlisted::Unlisted(UnboundPods& pods, const std::string& uid)
@@ -110,7 +111,7 @@ UnboundPods::Unlisted::Unlisted(UnboundPods& pods, const std::string& uid)
   const auto found = pods.records_.find(uid);
   if (found == pods.records_.end() || found->second.listed_traits == nullptr) return;
   traits_ = found->second.listed_traits.get();
-  spot_ = {found->second.listed_on};
+  spot_ = found->second.listed_on;
   index_.RemovePod(*traits_, spot_);
 }
 

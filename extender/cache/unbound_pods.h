@@ -101,6 +101,10 @@ class UnboundPods {
   // scheduler has ruled out the other nodes itself, and notices by itself when that changes. A pod
   // whose candidates are a sample is never woken; it is steered instead.
   void Refuse(const PendingPod& pod, Candidates candidates, Clock::time_point now);
+  // Why filter has refused samples for the pod, which must be Waiting. The caller adds to it.
+  std::vector<Refusal>& SampleReasonsOf(const std::string& uid) {
+    return records_.at(uid).sample_reasons;
+  }
   // Whether filter may refuse a pod that fits, to send it to a better node. It may only for a while
   // from the first time that it asks, so that nothing can keep such a pod waiting for long.
   bool AllowDetour(const PendingPod& pod, Clock::time_point now);
@@ -215,9 +219,10 @@ class UnboundPods {
     Clock::time_point since;  // When the scheduler or the watch last moved it to a state.
     bool warned = false;
     std::string charged_node;  // Where its PendingCharge is, if it has one.
-    // The pod is in the index, on the node `listed_on`, unless these traits are null.
+    // The pod is in the index, at `listed_on`, unless these traits are null.
     std::shared_ptr<const PodTraits> listed_traits;
-    std::uint32_t listed_on = 0;
+    ClusterIndex::Spot listed_on;
+    std::vector<Refusal> sample_reasons;
     int refusals = 0;
     std::optional<Clock::time_point> first_detour;
 

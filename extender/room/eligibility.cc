@@ -74,7 +74,7 @@ Eligibility::Verdict Eligibility::Of(const CachedNode& node) const {
                                                                  local_claims_, *node.report()))) {
     return Verdict::kNo;
   }
-  const bool may_guess = waiting_.wrong_guesses.count() < kMostWrongGuesses;
+  const bool may_guess = waiting_.wrong_guesses.node_count() < kMostWrongGuesses;
   if (node.LacksAllocatableFor(*waiting_.pod.demand)) {
     if (predictable) return Verdict::kYes;
     return may_guess && !lacks_claim_ ? Verdict::kProbably : Verdict::kNo;
@@ -84,6 +84,7 @@ Eligibility::Verdict Eligibility::Of(const CachedNode& node) const {
 }
 
 bool Eligibility::BreaksPeerRule(const CachedNode& node) const {
+  if (waiting_.needs.is_too_large) return false;
   if (!peers_) {
     const UnboundPods::Unlisted unlisted(context_.unbound, waiting_.pod.uid);
     peers_.emplace(context_.nodes.index(), *waiting_.pod.traits, waiting_.needs.rules,
@@ -108,6 +109,8 @@ void StartTrial(const RoomContext& context, UnschedulablePod& waiting, const Cac
   const bool nominates = passed != nullptr && passed->sampled;
   waiting.trial = {{node.name(), context.now}, nominates};
   waiting.was_nominated |= nominates;
+  waiting.nomination_idle = false;
+  waiting.steering = {};
   if (nominates) context.unbound.ExpectNomination(waiting.pod.uid, node.name(), context.now);
   context.trials.push_back(waiting.pod.uid);
 }

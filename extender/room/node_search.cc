@@ -15,6 +15,7 @@ constexpr int kMostGuesses = 32;
 
 Preferences PreferencesOf(const RoomContext& context, const PendingPod& pod,
                           const kube::SchedulingNeeds& needs) {
+  if (needs.is_too_large) return {};
   const UnboundPods::Unlisted unlisted(context.unbound, pod.uid);
   return {context.nodes.index(), *pod.traits, needs.rules, needs.spread,
           context.services.SiblingsOf(*pod.traits)};
@@ -25,7 +26,7 @@ std::vector<std::uint32_t> NodeSearch::Narrow(
   std::vector<std::uint32_t> ids;
   const RoomBound::Need need(*pod_.demand, context_.nodes.policy());
   for (std::uint32_t id = 0; id < context_.nodes.id_limit(); ++id) {
-    if (wanted(id) && !context_.nodes.BoundOf(id).RulesOut(need)) ids.push_back(id);
+    if (wanted(id) && !context_.nodes.SummaryOf(id).bound.RulesOut(need)) ids.push_back(id);
   }
   return ids;
 }
@@ -62,21 +63,27 @@ NodeSearch::Found NodeSearch::Best(std::vector<std::uint32_t> ids, const Prefere
 }
 
 NodeSearch::Chance NodeSearch::ChanceOn(const CachedNode& node) {
-  const bool just_passed = passed_.Has(node.id());
-  if (!just_passed && needs_.rules.Check(node.traits())) return Chance::kNone;
+  static const WrongGuesses none;
+  const WrongGuesses& guesses = guesses_ != nullptr ? *guesses_ : none;
+  if (passed_.Has(node.id()) && guesses.TimeOf(node.name()) < passed_.at) return Chance::kGood;
+  if (needs_.rules.Check(node.traits())) return Chance::kNone;
+  const Chance chance = ChanceByVolumes(node);
+  const bool possible =
+      chance != Chance::kNone && !BreaksPeerRule(node) &&
+      guesses.count() < (chance == Chance::kGood ? kMostGuesses : kMostDoubtfulGuesses);
+  if (possible && !guesses.IsTooSoonFor(node.name(), context_.now)) return chance;
+  blocked_ = true;
+  too_soon_ |= possible;
+  return Chance::kNone;
+}
+
+bool NodeSearch::BreaksPeerRule(const CachedNode& node) {
+  if (needs_.is_too_large) return false;
   if (!peers_) {
     const UnboundPods::Unlisted unlisted(context_.unbound, pod_.uid);
     peers_.emplace(context_.nodes.index(), *pod_.traits, needs_.rules, needs_.spread);
   }
-  const int wrong = guesses_ != nullptr ? guesses_->count() : 0;
-  Chance chance = just_passed ? Chance::kGood : ChanceByVolumes(node);
-  if ((guesses_ != nullptr && guesses_->IsTooSoonFor(node.name(), context_.now)) ||
-      peers_->Check(node.id()) ||
-      (!just_passed && wrong >= (chance == Chance::kGood ? kMostGuesses : kMostDoubtfulGuesses))) {
-    chance = Chance::kNone;
-  }
-  blocked_ |= chance == Chance::kNone;
-  return chance;
+  return peers_->Check(node.id()).has_value();
 }
 
 NodeSearch::Chance NodeSearch::ChanceByVolumes(const CachedNode& node) {
@@ -90,7 +97,7 @@ NodeSearch::Chance NodeSearch::ChanceByVolumes(const CachedNode& node) {
       continue;
     }
     // A network volume, or a provisioner, often serves only some zones.
-    if (!IsInSampledZone(node)) chance = Chance::kDoubtful;
+    if (volumes.TiesToNode(key) || !IsInSampledZone(node)) chance = Chance::kDoubtful;
     if (!claim->second.volume.empty()) continue;
     if (!static_classes_) {
       static_classes_.emplace();

@@ -34,12 +34,15 @@ class NodeSearch {
 
   // Whether a node with room was passed over for a reason that can end without any change to it.
   bool blocked() const { return blocked_; }
+  // Whether one such reason was only that the scheduler ruled the node out a moment ago.
+  bool too_soon() const { return too_soon_; }
   // How many nodes have been looked at closely.
   std::size_t visits() const { return visits_; }
 
  private:
   enum class Chance { kNone, kDoubtful, kGood };
   Chance ChanceOn(const CachedNode& node);
+  bool BreaksPeerRule(const CachedNode& node);
   Chance ChanceByVolumes(const CachedNode& node);
   bool IsInSampledZone(const CachedNode& node);
 
@@ -49,6 +52,7 @@ class NodeSearch {
   const Candidates& passed_;
   const WrongGuesses* guesses_;
   bool blocked_ = false;
+  bool too_soon_ = false;
   std::size_t visits_ = 0;
   // These are worked out when they are first needed.
   std::optional<PeerCheck> peers_;

@@ -58,18 +58,13 @@ std::optional<Option> SearchCluster(const RoomContext& context, const RoomSearch
   return ToOption(node, node.Occupy(context.now, node_pods).node_pods, std::move(choice->set));
 }
 
-// If it may, the pod is steered there, and must not preempt.
-bool FitsOutsideTheSample(const RoomContext& context, UnschedulablePod& waiting) {
-  // Victims cannot be brought back, so no earlier search is relied on that may be out of date.
-  if (waiting.steering.blocked) waiting.steering.seen_version = 0;
-  Steer(context, waiting);
-  return waiting.trial && waiting.trial->nominates;
-}
-
 // Returns false if nothing can be done for the pod.
 bool Preempt(const RoomContext& context, UnschedulablePod& waiting, const Eligibility& eligibility,
              const DisruptionBudgets& budgets) {
-  if (FitsOutsideTheSample(context, waiting)) return true;
+  if (MayFitOutsideTheSample(context, waiting)) {
+    waiting.preemption.due = context.now + std::chrono::seconds(1);
+    return true;
+  }
   RoomSearch search = context.SearchFor(waiting, RoomSearch::Means::kEviction);
   search.budgets = &budgets;
   std::optional<Option> option = SearchCluster(context, search, [&](const CachedNode& node) {
@@ -240,7 +235,7 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
 std::optional<Victims> AnswerProposals(const RoomContext& context, UnschedulablePod& waiting,
                                        std::span<const Victims> proposals) {
   if (proposals.empty() || !waiting.needs.may_preempt || !ReviewRound(context, waiting) ||
-      FitsOutsideTheSample(context, waiting)) {
+      MayFitOutsideTheSample(context, waiting)) {
     return std::nullopt;
   }
   const Eligibility eligibility(context, waiting);

@@ -18,17 +18,20 @@ bool IsBetterOffElsewhere(const RoomContext& context, const PendingPod& pod,
                           const UnschedulablePod* waiting);
 
 // Starts a trial if the pod was refused on a sample and fits some node. After a search has found
-// nothing, the next looks only at the nodes that have changed. Returns the work that it has done,
-// in visits to nodes.
-std::size_t Steer(const RoomContext& context, UnschedulablePod& waiting);
+// nothing, the next looks only at the nodes that `versions` shows to have changed since. Returns
+// the work that it has done, in visits to nodes.
+std::size_t Steer(const RoomContext& context, UnschedulablePod& waiting,
+                  const NodeTable::Versions& versions);
+// Steers the pod, and returns whether it may yet be bound without victims.
+bool MayFitOutsideTheSample(const RoomContext& context, UnschedulablePod& waiting);
 
 // Decides whose turn it is to be steered. Not thread-safe; the Cache owns it and guards it.
 class SteeringQueue {
  public:
-  // Gives the pod a turn before the pods that have been waiting.
+  // Gives the pod a turn before the pods that have been waiting, if it needs a whole search.
   void Add(const std::string& uid);
   // Gives each of `pods` a turn, in their order, unless the previous sweep is still going on.
-  void StartSweep(std::span<UnschedulablePod* const> pods);
+  void StartSweep(const NodeTable& nodes, std::span<UnschedulablePod* const> pods);
   // Does a few milliseconds of work, since it runs under the cache's lock. Call it often.
   void Work(const RoomContext& context, UnschedulablePods& pods);
 
@@ -36,6 +39,8 @@ class SteeringQueue {
   std::deque<std::string> urgent_;
   std::set<std::string> is_urgent_;
   std::vector<std::string> sweep_;  // The rest of one pass over all waiting pods, in reverse.
+  // As at the sweep's start. Room that appears later must first be offered to its first pods.
+  NodeTable::Versions swept_;
 };
 
 }  // namespace berth::extender

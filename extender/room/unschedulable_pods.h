@@ -56,6 +56,7 @@ struct UnschedulablePod {
   struct Steering {
     std::uint64_t seen_version = 0;  // Of the NodeTable.
     bool blocked = false;            // The whole search has to be repeated at `retry`.
+    bool too_soon = false;           // As in NodeSearch.
     Retry retry;
   };
   Steering steering;

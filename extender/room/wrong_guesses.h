@@ -28,6 +28,7 @@ class WrongGuesses {
 
   // A node that was ruled out twice counts twice.
   int count() const { return count_; }
+  int node_count() const { return static_cast<int>(nodes_.size()); }
   bool Contains(std::string_view node) const { return nodes_.contains(node); }
   std::optional<Clock::time_point> TimeOf(std::string_view node) const {
     const auto found = nodes_.find(node);

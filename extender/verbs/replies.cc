@@ -10,12 +10,23 @@ constexpr std::size_t kFewRefusals = 50;
 void WriteRefusals(JsonWriter& json, const NodesRequest& request, const Filtered& filtered) {
   std::vector<std::pair<Refusal, std::string>> texts;
   for (const Filtered::Refused& refused : filtered.refused) {
+    if (!filtered.sample_reason.empty()) {
+      json.Field(request.names[refused.at], filtered.sample_reason);
+      continue;
+    }
     auto text = std::find_if(texts.begin(), texts.end(),
                              [&](const auto& known) { return known.first == refused.refusal; });
     if (text == texts.end()) {
       text = texts.emplace(text, refused.refusal, Describe(refused.refusal, request.pod.demand));
     }
     json.Field(request.names[refused.at], text->second);
+  }
+}
+
+void WriteOthers(JsonWriter& json, const Filtered& filtered, bool victims_may_help) {
+  for (const Filtered::Others& others : filtered.others) {
+    if (others.victims_may_help != victims_may_help) continue;
+    for (const std::string& node : others.nodes) json.Field(node, others.reason);
   }
 }
 
@@ -38,6 +49,10 @@ std::string EncodeFiltered(const NodesRequest& request, const Filtered& filtered
   json.Key("FailedAndUnresolvableNodes").BeginObject();
   if (filtered.passed.empty() || filtered.refused.size() <= kFewRefusals) {
     WriteRefusals(json, request, filtered);
+  }
+  if (!filtered.others.empty()) {
+    WriteOthers(json, filtered, /*victims_may_help=*/false);
+    WriteOthers(json.EndObject().Key("FailedNodes").BeginObject(), filtered, true);
   }
   return json.EndObject().EndObject().Take();
 }

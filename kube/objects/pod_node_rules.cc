@@ -32,11 +32,25 @@ std::vector<Requirements> DecodeRequiredPodSelectors(Json affinity) {
   return selectors;
 }
 
-bool HasTooManyPreferences(Json pod_spec) {
-  std::size_t count = pod_spec["topologySpreadConstraints"].size();
-  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"})
-    count += pod_spec["affinity"][kind][kPreferred].size();
-  return count > kMostPodTerms;
+// How many strings and numbers there are in `json`, at any depth.
+std::size_t CountValues(Json json) {
+  std::size_t count = json.IsText() ? 1 : 0;
+  json.ForEachMember([&](std::string_view, Json value) { count += CountValues(value); });
+  for (const Json item : json) count += CountValues(item);
+  return count;
+}
+
+bool IsTooLarge(Json pod_spec) {
+  constexpr std::size_t kMostValues = 2048;
+  std::size_t terms = pod_spec["topologySpreadConstraints"].size();
+  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
+    terms += pod_spec["affinity"][kind][kPreferred].size();
+    terms += pod_spec["affinity"][kind][kRequired].size();
+  }
+  std::size_t values = 0;
+  for (const char* field : {"affinity", "nodeSelector", "tolerations", "topologySpreadConstraints"})
+    values += CountValues(pod_spec[field]);
+  return terms > kMostPodTerms || values > kMostValues;
 }
 
 }  // namespace
@@ -96,8 +110,7 @@ SchedulingNeeds DecodeSchedulingNeeds(Json pod) {
   };
   return {.rules = DecodeNodeRules(pod_spec),
           .spread = DecodeSpreadConstraints(pod),
-          .has_device_claims = pod_spec["resourceClaims"].size() != 0,
-          .has_too_many_preferences = HasTooManyPreferences(pod_spec),
+          .is_too_large = IsTooLarge(pod_spec),
           .has_unchecked_rules = !unchecked.empty(),
           .has_hidden_conflicts = std::ranges::any_of(unchecked, is_hidden),
           .affinity = DecodeRequiredPodSelectors(pod_spec["affinity"]["podAffinity"]),

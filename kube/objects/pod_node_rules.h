@@ -24,8 +24,9 @@ std::vector<std::string_view> UncheckedRules(Json pod_spec);
 struct SchedulingNeeds {
   NodeRules rules;
   std::vector<SpreadConstraint> spread;
-  bool has_device_claims = false;         // It uses Dynamic Resource Allocation.
-  bool has_too_many_preferences = false;  // More than kMostPodTerms.
+  // It has so many rules that evaluating them on every node would hold up other pods. Its
+  // preferences and its rules about other pods are then left to kube-scheduler.
+  bool is_too_large = false;
   // Whether it has a rule, other than about volumes, that only kube-scheduler evaluates.
   bool has_unchecked_rules = false;
   // Whether it has a rule by which another pod can be in its way, other than anti-affinity.

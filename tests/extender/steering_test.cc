@@ -1,4 +1,5 @@
 // Sending a pod to a node outside the scheduler's sample.
+#include "core/text.h"
 #include "tests/extender/large_cluster.h"
 
 namespace berth::extender {
@@ -157,6 +158,79 @@ TEST_F(SteeringTest, NothingIsPreemptedWhileThePodFitsOutsideTheSample) {
   const kube::FakeObject next = WithPriority(100, Pod("next", 6));
   EXPECT_EQ(Schedule(next), "");
   EXPECT_THAT(cache_->FindVictimsOf(next.uid).value().victims, testing::ElementsAre("uid-low"));
+}
+
+TEST_F(SteeringTest, ANodeThatWasJustRuledOutIsTriedAgainBeforeAnybodyIsPreempted) {
+  SetCpus(10, 8);
+  Run(Pod("low", 8), "n10");
+  SetCpus(250, 8);
+  const kube::FakeObject pod = WithPriority(100, Pod("urgent", 6));
+  ASSERT_EQ(Schedule(pod), "n250");
+  for (const auto pause : {1s, 2s}) {
+    EXPECT_EQ(Schedule(Nominated(pod, "n250")), "");
+    EXPECT_FALSE(cache_->FindVictimsOf(pod.uid));
+    EXPECT_EQ(SteeredTo(pod, pause), "n250");
+  }
+  Schedule(Nominated(pod, "n250"));
+  SteeredTo(pod, 1s);
+  EXPECT_TRUE(cache_->FindVictimsOf(pod.uid));
+}
+
+TEST_F(SteeringTest, RoomThatAppearsDuringASweepGoesToTheHighestPriority) {
+  const kube::FakeObject urgent = WithPriority(100, Pod("urgent", 6));
+  ASSERT_EQ(Schedule(urgent), "");
+  for (int pod = 0; pod < 1500; ++pod) {
+    Filter(Pod(fmt::format("low-{}", pod), 6));
+    Show(Pod(fmt::format("low-{}", pod), 6));
+    cache_->SteerPods();
+  }
+  SetCpus(0, 5);
+  ASSERT_EQ(SteeredTo(urgent), "");  // This gets through only a part of the pods.
+  SetCpus(250, 8);
+  for (int turn = 0; turn < 5; ++turn) SteeredTo(urgent);
+  EXPECT_EQ(SteeredTo(urgent), "n250");
+}
+
+TEST_F(SteeringTest, ANominatedPodRepelsOthersFromItsOwnNodeOnly) {
+  SetCpus(250, 64);
+  SetCpus(251, 8);
+  Show(Nominated(Pod("rival", 1), "n250"));
+  EXPECT_EQ(
+      Schedule(
+          Pod("pod", 6, Required("podAntiAffinity", Term("rival", "topology.kubernetes.io/zone")))),
+      "n251");
+}
+
+TEST_F(SteeringTest, TheReasonsOfARefusalDoNotDependOnTheSample) {
+  cache_->RemoveReport("n150");
+  PutNode(280, "a", R"("taints":[{"key":"busy","effect":"NoSchedule"}])");
+  Run(Pod("low", 999), "n290");
+  Run(WithPriority(100, Pod("equal", 999)), "n291");
+  const JsonDocument json = Parse(WithPriority(100, Pod("pod", 6)));
+  const auto reasons = [&](const Names& sample) {
+    const std::vector<std::string_view> names(sample.begin(), sample.end());
+    const Filtered filtered = cache_->Filter(kube::DecodePod(json.root()), {}, names).value();
+    Names lines = {filtered.sample_reason};
+    for (const Filtered::Others& others : filtered.others) {
+      lines.push_back(fmt::format("{}: {}{}", Join(others.nodes, ","), others.reason,
+                                  others.victims_may_help ? ", curable" : ""));
+    }
+    return lines;
+  };
+  reasons(Range(0, 100));
+  const Names settled = reasons(Range(100, 200));
+  EXPECT_THAT(settled,
+              testing::ElementsAre(testing::ContainsRegex("6 cpu or .*report"),
+                                   "n280: node(s) had a taint that the pod does not tolerate",
+                                   "n290: Insufficient cpu, curable", "n291: Insufficient cpu"));
+  EXPECT_EQ(reasons(Range(20, 120)), settled);
+}
+
+TEST_F(SteeringTest, APodWithTooManyRulesIsLeftToTheSchedulerAndStillSteered) {
+  const std::string terms = Join(Names(65, Term("absent")), ",");
+  EXPECT_THAT(Filter(Pod("small", 1, Required("podAntiAffinity", terms))), testing::SizeIs(100));
+  SetCpus(250, 8);
+  EXPECT_EQ(Schedule(Pod("large", 6, Required("podAntiAffinity", terms))), "n250");
 }
 
 TEST_F(SteeringTest, APodWithANetworkVolumeIsSentFirstToTheZoneOfItsSample) {
