@@ -76,7 +76,6 @@ data:
     resourceTypes: []
     scheduling:
       criticalPriority: 1000000
-      shortlist: 50
       strategy: spread
 ---
 # Source: berth/templates/scheduler/config.yaml
@@ -94,7 +93,9 @@ data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
     kind: KubeSchedulerConfiguration
-    percentageOfNodesToScore: 100
+    percentageOfNodesToScore: 1
+    podInitialBackoffSeconds: 1
+    podMaxBackoffSeconds: 60
     clientConnection:
       qps: 500
       burst: 1000
@@ -457,7 +458,11 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
-  # To nominate the node on which room is held for a pod.
+  # To spread the pods behind a Service.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  # To nominate a node that is outside the scheduler's sample, or on which room is held for a pod.
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
@@ -643,7 +648,7 @@ spec:
         app.kubernetes.io/name: berth
         app.kubernetes.io/version: 0.1.0
       annotations:
-        checksum/config: 031f70a38e2c7f78ae3a6f221107665027e3364ff8a00d080afd06d5bab50276
+        checksum/config: e1b218f0e0cddd23cf6ac27b03323685475dac79477e8c2c9348d3260a042ef8
     spec:
       serviceAccountName: berth-plugin
       # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
@@ -757,8 +762,8 @@ spec:
         app.kubernetes.io/name: berth
         app.kubernetes.io/version: 0.1.0
       annotations:
-        checksum/config: 031f70a38e2c7f78ae3a6f221107665027e3364ff8a00d080afd06d5bab50276
-        checksum/scheduler: d6aa83749e7381a62a02a9b20be0337330d518db4d241ca9d33ac5d135b8d10b
+        checksum/config: e1b218f0e0cddd23cf6ac27b03323685475dac79477e8c2c9348d3260a042ef8
+        checksum/scheduler: 8152da968f1c04e2ab399db4d77269d33b6906190b7ec5ecd52b615fa368480a
         kubectl.kubernetes.io/default-container: extender
     spec:
       serviceAccountName: berth-scheduler
@@ -795,6 +800,7 @@ spec:
             - --log-format=text
             - --listen=127.0.0.1:8888
             - --leader-lease=berth-system/berth-extender
+            - --scheduler-backoff=1,60
           ports:
             - {name: status, containerPort: 9471}
           startupProbe:

@@ -21,8 +21,9 @@ profiles: []
 scheduling:
   # spread keeps room on every node; pack fills nodes and keeps whole ones free.
   strategy: spread
-  # How many of the nodes that fit go on to scoring. 0 passes them all.
-  shortlist: 50
+  # With null, Berth chooses each pod's node itself, which is fastest. With a number, the scheduler
+  # scores that many of the nodes that fit. 0 passes them all.
+  shortlist: null
   # Pods of at least this priority ignore outside load and stale reports.
   criticalPriority: 1000000
   # Berth chooses victims for the NUMA nodes and disks that a pod of higher priority needs.
@@ -113,8 +114,8 @@ scheduler:
   replicas: 2
   # With more than one replica, a drain evicts one at a time.
   disruptionBudget: true
-  # Below 100, a pod can wait although it fits a node that was not in the sample.
-  percentageOfNodesToScore: 100
+  # The scheduler samples at least 100 nodes. Berth sends a pod to any other node that it needs.
+  percentageOfNodesToScore: 1
   qps: 500
   burst: 1000
   priorityClassName: system-cluster-critical

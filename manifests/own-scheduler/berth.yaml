@@ -382,7 +382,7 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
-  # To nominate the node on which room is held for a pod.
+  # To nominate a node that is outside the scheduler's sample, or on which room is held for a pod.
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]

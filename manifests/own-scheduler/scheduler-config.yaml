@@ -4,8 +4,6 @@ apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection:
   kubeconfig: /etc/kubernetes/scheduler.conf
-# Below 100, a pod can wait although it fits a node that was not in the sample.
-percentageOfNodesToScore: 100
 extenders:
   - urlPrefix: http://127.0.0.1:8888
     # With extender.standalone.tlsSecret, use https:// above, and:

@@ -55,6 +55,22 @@ renders "the programs get five keys, and whole numbers stay whole" \
   'config("berth-config") | [[scan("(?m)^[a-zA-Z]+")], test("criticalPriority: 1000000\n")]' \
   '[["load", "profiles", "reports", "resourceTypes", "scheduling"], true]'
 
+sampling='[(config("berth-scheduler") | scan("(?m)^(?:percentageOfNodesToScore|podMaxBackoffSeconds): .*")),
+  (config("berth-config") | scan("shortlist: .*")), (scheduler | containers.args[] | select(startswith("--scheduler-")))]'
+renders "by default the scheduler samples and Berth chooses the node" "$sampling" \
+  '["percentageOfNodesToScore: 1", "podMaxBackoffSeconds: 60", "--scheduler-backoff=1,60"]' --kube-version 1.34.3
+renders "an older scheduler keeps its own back-off" "$sampling" '["percentageOfNodesToScore: 1"]' --kube-version 1.33.5
+renders "so does an older image in a newer cluster" "$sampling" '["percentageOfNodesToScore: 1"]' \
+  --kube-version 1.34.3 --set scheduler.image.tag=v1.33.5
+renders "an explicit percentage and shortlist are kept" "$sampling" \
+  '["percentageOfNodesToScore: 100", "shortlist: 0", "--scheduler-tries-all-nodes"]' \
+  --set scheduler.percentageOfNodesToScore=100,scheduling.shortlist=0
+renders "a cluster's own scheduler gets a shortlist to score" 'config("berth-config") | [scan("shortlist: .*")]' \
+  '["shortlist: 50"]' --set scheduler.enabled=false
+services='any(object("ClusterRole"; "berth-extender").rules[].resources[]; . == "services")'
+renders "choosing the node needs the Services" "$services" true
+renders "a shortlist does not" "$services" false --set scheduling.shortlist=0
+
 new_keys='config("berth-config") | [scan("preemption|holdForRestart|reserveAfter")]'
 renders "by default the configuration has no key that an older program would refuse" "$new_keys" '[]'
 all_off=scheduling.preemption=false,scheduling.holdForRestart=0s,scheduling.reserveAfter=0s
@@ -63,6 +79,8 @@ rights='[object("ClusterRole"; "berth-extender").rules[].resources[] | select(IN
 renders "making room needs three more rights" "$rights" '["poddisruptionbudgets", "pods/status", "statefulsets"]'
 renders "it has them also with the values of a release that lacked the keys" "$rights | length" 3 \
   --set scheduling.preemption=null,scheduling.holdForRestart=null,scheduling.reserveAfter=null
+renders "sampling needs the right to nominate" "$rights" '["pods/status"]' --set $all_off
+all_off+=,scheduler.percentageOfNodesToScore=100
 renders "switched off, it needs none" "$rights" '[]' --set $all_off
 renders "a profile that evicts needs the budgets" "$rights" '["poddisruptionbudgets"]' --set "$all_off,profiles[0].outsideLoad=evict"
 

@@ -65,6 +65,11 @@ programs' defaults.
     {{- $_ := unset $config.scheduling $key -}}
   {{- end -}}
 {{- end -}}
+{{- if kindIs "invalid" ($config.scheduling).shortlist -}}
+  {{- $_ := set $config "scheduling" (omit ($config.scheduling | default dict) "shortlist") -}}
+  {{- /* A cluster's own scheduler may have scoring plugins that Berth knows nothing of. */ -}}
+  {{- if not .Values.scheduler.enabled }}{{ $_ = set $config.scheduling "shortlist" 50 }}{{ end -}}
+{{- end -}}
 {{- toYaml $config -}}
 {{- end -}}
 

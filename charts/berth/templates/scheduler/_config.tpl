@@ -3,6 +3,10 @@
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 percentageOfNodesToScore: {{ $scheduler.percentageOfNodesToScore }}
+{{- with include "berth.schedulerBackoff" . }}
+podInitialBackoffSeconds: {{ splitList "," . | first }}
+podMaxBackoffSeconds: {{ splitList "," . | last }}
+{{- end }}
 clientConnection:
   qps: {{ $scheduler.qps }}
   burst: {{ $scheduler.burst }}

@@ -8,6 +8,12 @@ args:
   {{- include "berth.daemonArgs" . | nindent 2 }}
   - --listen={{ empty $tls | ternary "127.0.0.1" "0.0.0.0" }}:{{ .Values.extender.port }}
   - --leader-lease={{ .Release.Namespace }}/{{ include "berth.fullname" . }}-extender
+  {{- if not (include "berth.samples" .) }}
+  - --scheduler-tries-all-nodes
+  {{- end }}
+  {{- with include "berth.schedulerBackoff" . }}
+  - --scheduler-backoff={{ . }}
+  {{- end }}
   {{- if $tls }}
   - --tls-cert=/etc/berth-tls/tls.crt
   - --tls-key=/etc/berth-tls/tls.key

@@ -3,7 +3,6 @@
 {{- $selector := include "berth.selectorLabels" (list . "scheduler") | fromYaml -}}
 {{- /* The extender removes the start-up taint, so it must be able to start on a node that has it. */ -}}
 {{- $_ := set $scheduler "tolerations" (append ($scheduler.tolerations | default list) (dict "key" "berth.dev/not-ready" "operator" "Exists")) -}}
-{{- $clusterVersion := regexFind "[0-9]+\\.[0-9]+\\.[0-9]+" .Capabilities.KubeVersion.Version | default (printf "%s.%s.0" .Capabilities.KubeVersion.Major .Capabilities.KubeVersion.Minor) -}}
 {{- $annotations := dict "checksum/scheduler" (include "berth.schedulerConfig" . | sha256sum) "kubectl.kubernetes.io/default-container" "extender" -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -43,7 +42,7 @@ spec:
           {{- include "berth.extenderContainer" . | nindent 10 }}
       containers:
         - name: kube-scheduler
-          {{- include "berth.imageFields" (list $scheduler.image (print "v" $clusterVersion)) | nindent 10 }}
+          {{- include "berth.imageFields" (list $scheduler.image (print "v" (include "berth.clusterVersion" .))) | nindent 10 }}
           command: [kube-scheduler]
           args:
             - --config=/etc/kube-scheduler/config.yaml

@@ -32,8 +32,14 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   {{- end }}
-  {{- if or $preempts (include "berth.isOn" (list . "reserveAfter")) }}
-  # To nominate the node on which room is held for a pod.
+  {{- if kindIs "invalid" (include "berth.config" . | fromYaml | dig "scheduling" "shortlist" nil) }}
+  # To spread the pods behind a Service.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if or $preempts (include "berth.isOn" (list . "reserveAfter")) (include "berth.samples" .) }}
+  # To nominate a node that is outside the scheduler's sample, or on which room is held for a pod.
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
