@@ -1,5 +1,6 @@
 find_package(OpenSSL REQUIRED)
-add_executable(berth-bench EXCLUDE_FROM_ALL main.cc process.cc scheduling.cc synthetic.cc verbs.cc)
+add_executable(berth-bench EXCLUDE_FROM_ALL cluster.cc main.cc process.cc synthetic.cc throughput.cc
+               verbs.cc waiting.cc)
 target_link_libraries(berth-bench PRIVATE berth_extender berth_fake_api PkgConfig::httplib OpenSSL::SSL)
 
 find_package(benchmark REQUIRED)

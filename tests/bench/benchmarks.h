@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "tests/bench/cluster.h"
+
 namespace berth::bench {
 
 // Measures the extender's memory, its start-up time and the latency of its verbs. A FakeApi serves
@@ -14,8 +16,18 @@ void MeasureVerbs(const std::string& extender, const std::string& folder, int no
 // and passes every node. It returns when the process is told to terminate.
 void ServeEcho(int port);
 
-// Measures how fast the real kube-scheduler binds bursts of pods, with Berth and without it. It
-// uses the cluster of `folder`/kubeconfig, which must be empty.
-void MeasureScheduling(const std::string& extender, const std::string& folder, int rounds);
+// The rest run the real kube-scheduler, and leave the cluster without pods.
+
+// How fast a burst of pods is bound. `scheduler` is "berth" or "stock", `sampling` is "default",
+// "sampled" or "all", and `kind` is as in MakePodOfKind().
+void MeasureThroughput(Cluster& cluster, const std::string& scheduler, const std::string& sampling,
+                       const std::string& kind);
+// How much of the cluster's CPU is placed when `offered` times that CPU is asked for, in pods of
+// `scale` times the usual size.
+void MeasureFill(Cluster& cluster, const std::string& setup, int scale, double offered);
+// How long a pod waits that fits only one node.
+void MeasureNeedles(Cluster& cluster);
+// How long pods wait beside 3,000 that only the extender refuses.
+void MeasureBacklog(Cluster& cluster);
 
 }  // namespace berth::bench

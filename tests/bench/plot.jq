@@ -1,8 +1,8 @@
 # Draws bench.json as pairs of bars, in SVG. $plot is "throughput" or "verbs".
 def throughput: {
-  title: "Pods bound per second (longer is better)", names: ["Berth", "stock"],
-  rows: (.details.bursts | group_by([.nodes, .sampling]) | map({
-    name: "\(.[0].nodes) nodes, \(if .[0].sampling == "all" then "all tried" else "sampled" end)",
+  title: "Pods bound per second, with default settings (longer is better)", names: ["Berth", "stock"],
+  rows: (.details.bursts | map(select(.sampling == "default")) | group_by([-.nodes, .kind]) | map({
+    name: "\(.[0].nodes), \(.[0].kind | gsub("_"; " "))",
     values: map(.pods_per_s | round)
   }))
 };

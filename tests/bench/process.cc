@@ -7,8 +7,10 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <csignal>
+#include <fstream>
 
 #include "support/files.h"
 #include "support/http_server.h"
@@ -81,12 +83,29 @@ double Quantile(std::vector<double> values, double share) {
   return values.at(std::lround(share * static_cast<double>(values.size() - 1)));
 }
 
+double MachineCpuSeconds() {
+  std::ifstream stat("/proc/stat");
+  std::string label;
+  std::array<double, 7> ticks{};  // user, nice, system, idle, iowait, irq, softirq
+  stat >> label;
+  for (double& count : ticks) stat >> count;
+  return (ticks[0] + ticks[1] + ticks[2] + ticks[5] + ticks[6]) /
+         static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
 RunningExtender::RunningExtender(const std::string& program, const std::string& kubeconfig,
-                                 const std::string& config, int verbs_port, const std::string& log)
-    : process({program, "--kubeconfig", kubeconfig, "--config", config, "--listen",
-               fmt::format("127.0.0.1:{}", verbs_port), "--status-listen",
-               fmt::format("127.0.0.1:{}", status_port)},
-              log) {
+                                 const std::string& config, int verbs_port, const std::string& log,
+                                 const std::vector<std::string>& flags)
+    : process(
+          [&] {
+            std::vector<std::string> command = flags;
+            command.insert(command.begin(),
+                           {program, "--kubeconfig", kubeconfig, "--config", config, "--listen",
+                            fmt::format("127.0.0.1:{}", verbs_port), "--status-listen",
+                            fmt::format("127.0.0.1:{}", status_port)});
+            return command;
+          }(),
+          log) {
   Await("the extender; see " + log, [this] { return !Get(status_port, "/readyz").empty(); });
   seconds_to_ready = SecondsSince(started);
 }

@@ -25,6 +25,9 @@ class Process {
   pid_t pid_ = -1;
 };
 
+// The CPU time that all processes have used since the machine started.
+double MachineCpuSeconds();
+
 // Returns a loopback port that was free a moment ago.
 int FreePort();
 
@@ -41,7 +44,8 @@ double Quantile(std::vector<double> values, double share);
 // Runs the real berth-extender. The constructor returns once the extender is ready.
 struct RunningExtender {
   RunningExtender(const std::string& program, const std::string& kubeconfig,
-                  const std::string& config, int verbs_port, const std::string& log);
+                  const std::string& config, int verbs_port, const std::string& log,
+                  const std::vector<std::string>& flags = {});
   double Metric(const std::string& series) const;
 
   const int status_port = FreePort();

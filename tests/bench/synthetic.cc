@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <stdexcept>
+
 #include "core/text.h"
 
 namespace berth::bench {
@@ -38,6 +41,9 @@ kube::FakeObject PodOfSize(int pod, int millicores, int kibibytes,
 
 std::string NodeName(int node) { return fmt::format("worker-{:05}.rack.internal", node); }
 
+int NodeNumber(const std::string& name) { return std::stoi(name.substr(name.find('-') + 1)); }
+int ZoneOf(int node) { return static_cast<int>(Mix(node) % kZones); }
+
 kube::FakeObject MakeNode(int node) {
   const std::string amounts =
       fmt::format(R"({{"cpu":"{}","memory":"256Gi","pods":"110","berth.dev/numa":"{}",)"
@@ -46,14 +52,14 @@ kube::FakeObject MakeNode(int node) {
   return {.name = NodeName(node),
           .metadata = fmt::format(R"("labels":{{"kubernetes.io/hostname":"{}",)"
                                   R"("topology.kubernetes.io/zone":"zone-{}"}})",
-                                  NodeName(node), Mix(node) % 3),
+                                  NodeName(node), ZoneOf(node)),
           .status = fmt::format(R"("capacity":{0},"allocatable":{0})", amounts)};
 }
 
-kube::FakeObject MakeReport(int node) {
+kube::FakeObject MakeReport(int node, bool lopsided) {
   const int count = NumaCount(node);
   const auto numa = [&](int id) {
-    const int cores = node != 0 ? kCoresPerNode / count : id == 0 ? 40 : 24;
+    const int cores = node != 0 && !lopsided ? kCoresPerNode / count : id == 0 ? 40 : 24;
     return fmt::format(
         R"({{"id":{},"cpus":"{}-{}","distances":[{}],"resources":{{)"
         R"("cpu":{{"physical":"{}","external":"{}m"}},"memory":{{"physical":"{}Gi"}},)"
@@ -83,6 +89,46 @@ kube::FakeObject MakePod(int pod, int millicores) {
 }
 
 int UsualMillicores(int pod) { return 1000 + 100 * static_cast<int>(Mix(pod) % 51); }
+
+kube::FakeObject MakePodOfKind(std::string_view kind, int pod) {
+  if (std::ranges::count(kPodKinds, kind) == 0)
+    throw std::runtime_error(fmt::format("there is no kind of pod called {}", kind));
+  const int workload = pod / kReplicas;
+  const bool is_bare = kind == "bare" || kind == "node_affinity";
+  const int like = is_bare ? pod : workload;
+  kube::FakeObject object = PodOfSize(pod, UsualMillicores(like), (1 << 20) + like, "");
+  if (!is_bare) {
+    object.metadata = fmt::format(
+        R"("labels":{{"app":"app-{0}"}},"ownerReferences":[{{"controller":true,"name":"app-{0}",)"
+        R"("uid":"uid-{0}",{1}}}])",
+        workload,
+        kind == "job" ? R"("apiVersion":"batch/v1","kind":"Job")"
+                      : R"("apiVersion":"apps/v1","kind":"ReplicaSet")");
+  }
+  const std::string replicas =
+      fmt::format(R"("labelSelector":{{"matchLabels":{{"app":"app-{}"}}}})", workload);
+  if (kind == "job") object.spec += R"(,"restartPolicy":"Never")";
+  if (kind == "node_affinity") {
+    object.spec += fmt::format(
+        R"(,"affinity":{{"nodeAffinity":{{"preferredDuringSchedulingIgnoredDuringExecution":[)"
+        R"({{"weight":50,"preference":{{"matchExpressions":[{{"operator":"In",)"
+        R"("key":"topology.kubernetes.io/zone","values":["zone-{}"]}}]}}}}]}}}})",
+        kPreferredZone);
+  }
+  if (kind == "anti_affinity") {
+    object.spec += fmt::format(
+        R"(,"affinity":{{"podAntiAffinity":{{"preferredDuringSchedulingIgnoredDuringExecution":[)"
+        R"({{"weight":100,"podAffinityTerm":{{"topologyKey":"kubernetes.io/hostname",{}}}}}]}}}})",
+        replicas);
+  }
+  if (kind == "soft_spread") {
+    object.spec += fmt::format(
+        R"(,"topologySpreadConstraints":[{{"whenUnsatisfiable":"ScheduleAnyway","maxSkew":1,)"
+        R"("topologyKey":"topology.kubernetes.io/zone",{}}}])",
+        replicas);
+  }
+  return object;
+}
 
 kube::FakeObject MakeResident(int pod, int node) {
   static const std::string variables = Repeated(12, [](int i) {

@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "core/text.h"
 #include "extender/verbs/replies.h"
 #include "support/daemon.h"
 #include "support/periodic.h"
@@ -15,11 +16,11 @@
 namespace berth::bench {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int kPodsPerNode = 30;
 constexpr int kEventsPerSecond = 500;
-constexpr int kRounds = 1000;
+constexpr int kRounds = 500;
+constexpr int kSample = 100;
+constexpr int kLargestCluster = 5000;
 
 // Calls an extender as the scheduler does.
 class Caller {
@@ -29,7 +30,8 @@ class Caller {
     client_.set_tcp_nodelay(true);
   }
 
-  // Filters, then prioritizes what passed. Returns the first node that did.
+  // Filters, then prioritizes what passed if there is a choice. Returns the first node that passed,
+  // or nothing if the pod is to be sent to a node outside `names`.
   std::string Schedule(const kube::FakeObject& pod, const std::string& names) {
     const auto args = [text = pod.ToJson()](const std::string& nodes) {
       return fmt::format(R"({{"Pod":{},"Nodes":null,"NodeNames":{}}})", text, nodes);
@@ -38,10 +40,9 @@ class Caller {
     const JsonDocument filtered = JsonDocument::Parse(Post("/filter", args(names))).value();
     std::vector<std::string_view> passed;
     for (const Json name : filtered.root()["NodeNames"]) passed.push_back(name.Text());
-    if (passed.empty()) throw std::runtime_error("filter passed no node");
-    Post("/prioritize", args(JsonWriter().Strings(passed).Take()));
+    if (passed.size() > 1) Post("/prioritize", args(JsonWriter().Strings(passed).Take()));
     milliseconds_.push_back(spent_ * 1000);
-    return std::string(passed[0]);
+    return std::string(passed.empty() ? "" : passed[0]);
   }
 
   void Bind(const kube::FakeObject& pod, const std::string& node) {
@@ -107,20 +108,18 @@ void MeasureVerbs(const std::string& extender, const std::string& folder, int no
   const Process echo_process({"/proc/self/exe", "echo", std::to_string(echo_port)},
                              folder + "/echo.log");
   kube::FakeApi api;
-  JsonWriter names;
-  names.BeginArray();
+  std::vector<std::string> names;
   for (int node = 0; node < nodes; ++node) {
     api.Put(kube::kNodesPath, MakeNode(node));
     api.Put(std::string(kube::kNodeBerthsPath), MakeReport(node));
-    names.String(NodeName(node));
+    names.push_back(NodeName(node));
   }
-  const std::string candidates = names.EndArray().Take();
   for (int pod = 0; pod < nodes * kPodsPerNode; ++pod) {
     api.Put(kube::kPodsPath, MakeResident(pod, pod % nodes));
   }
   const kube::FakeApiServer server(api, folder);
   const int port = FreePort();
-  const RunningExtender berth(extender, server.kubeconfig(), folder + "/spread.yaml", port,
+  const RunningExtender berth(extender, server.kubeconfig(), folder + "/verbs.yaml", port,
                               folder + "/extender.log");
   const double start_cpu = berth.process.CpuSeconds();
   Await("the echo", [&] { return !Get(echo_port, "/").empty(); });
@@ -129,29 +128,45 @@ void MeasureVerbs(const std::string& extender, const std::string& folder, int no
   Caller to_berth(port);
   Caller to_echo(echo_port);
   int next_pod = 1'000'000;
-  const auto compare = [&](const std::string& spec_members) {
+  int total_bound = 0;
+  // The scheduler passes `count` nodes, and goes on from there for the next pod.
+  const auto compare = [&](std::string_view kind, int count) {
+    int bound = 0;
     for (int round = 0; round < kRounds; ++round, ++next_pod) {
-      kube::FakeObject pod = MakePod(next_pod, UsualMillicores(next_pod));
-      pod.spec += spec_members;
+      const auto sample = std::span(names).subspan(round * count % nodes, count);
+      const std::string candidates = JsonWriter().Strings(sample).Take();
+      const kube::FakeObject pod = MakePodOfKind(kind, next_pod);
       api.Put(kube::kPodsPath, pod);
       to_echo.Schedule(pod, candidates);
-      to_berth.Bind(pod, to_berth.Schedule(pod, candidates));
-      api.Delete(kube::kPodsPath, pod);
+      if (const std::string node = to_berth.Schedule(pod, candidates); !node.empty()) {
+        to_berth.Bind(pod, node);
+        ++bound;
+      }
     }
-    return fmt::format(R"({{"berth":{},"echo":{}}})", to_berth.TakeSummary(),
-                       to_echo.TakeSummary());
+    for (int pod = next_pod - kRounds; pod < next_pod; ++pod)
+      api.Delete(kube::kPodsPath, MakePod(pod, 0));
+    if (bound < kRounds * 0.9) throw std::runtime_error("filter refused too many pods");
+    total_bound += bound;
+    return fmt::format(R"({{"kind":"{}","candidates":{},"berth":{},"echo":{}}})", kind, count,
+                       to_berth.TakeSummary(), to_echo.TakeSummary());
   };
-  const std::string shortlisted = compare("");
-  const std::string unlisted =
-      compare(R"(,"topologySpreadConstraints":[{"whenUnsatisfiable":"ScheduleAnyway"}])");
-  if (berth.Metric(R"(berth_binds_total{outcome="bound"})") < 2 * kRounds * 0.98) {
+  const std::string plain = compare("bare", nodes);
+  const std::string with_preference = compare("soft_spread", nodes);
+  std::vector<std::string> kinds = {plain, with_preference};
+  if (nodes >= kLargestCluster) {
+    for (const std::string_view kind : kPodKinds) {
+      kinds.push_back(compare(kind, kSample));
+      if (kind != "bare" && kind != "soft_spread") kinds.push_back(compare(kind, nodes));
+    }
+  }
+  if (berth.Metric(R"(berth_binds_total{outcome="bound"})") < total_bound * 0.98) {
     throw std::runtime_error("the extender did not bind the pods that it passed");
   }
   fmt::print(R"({{"part":"verbs","nodes":{},"pod_bytes":{},"ready_s":{:.2f},"ready_cpu_s":{:.2f},)"
-             R"("peak_mib":{:.1f},"shortlist":{},"no_shortlist":{}}})"
+             R"("peak_mib":{:.1f},"shortlist":{},"no_shortlist":{},"kinds":[{}]}})"
              "\n",
              nodes, MakeResident(0, 0).ToJson().size(), berth.seconds_to_ready, start_cpu,
-             berth.process.PeakResidentMib(), shortlisted, unlisted);
+             berth.process.PeakResidentMib(), plain, with_preference, Join(kinds, ","));
 }
 
 }  // namespace berth::bench
