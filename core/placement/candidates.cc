@@ -1,7 +1,5 @@
 #include "core/placement/candidates.h"
 
-#include "core/placement/score.h"
-
 namespace berth {
 namespace {
 
@@ -10,6 +8,7 @@ constexpr double kSlotShortfall = 1e12;
 
 template <typename Key>
 void SortBy(CandidateList& list, Key key) {
+  if (list.size() < 2) return;
   std::sort(list.begin(), list.end(), [&](const Candidate& a, const Candidate& b) {
     return std::pair(key(a), a.index) < std::pair(key(b), b.index);
   });
@@ -37,19 +36,16 @@ void Candidates::Consider(int index, Pool pool, const Charges& charges, double h
     lacking_ = lacking;
     if (!search_.overbook) return;
   }
-  candidate.score = ScorePool(pool, charges, search_.strategy);
   list_.push_back(candidate);
 }
 
-bool Candidates::Narrow(std::size_t count) {
+void Candidates::Rank(std::size_t count, absl::FunctionRef<double(int)> score_of) {
+  for (Candidate& candidate : list_) candidate.score = score_of(candidate.index);
   if (search_.overbook) {
     SortBy(list_, [](const Candidate& c) { return std::pair(c.shortfall, -c.score); });
     while (list_.size() > count && list_.back().shortfall > 0) list_.pop_back();
-  } else if (list_.size() < count) {
-    return false;
   }
   SortBy(list_, [](const Candidate& c) { return -c.score; });
-  return true;
 }
 
 bool Candidates::AssignSlots(const std::vector<int>& slots, CandidateList& chosen) {

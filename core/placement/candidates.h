@@ -26,7 +26,7 @@ struct Search {
   bool score_only = false;  // The caller wants only the score, so the placement is left empty.
 };
 
-// Lives for one attempt on one node. Call Consider() for each pool, then Narrow(), then
+// Lives for one attempt on one node. Call Consider() for each pool, then Rank(), then
 // AssignSlots().
 class Candidates {
  public:
@@ -40,10 +40,9 @@ class Candidates {
   void Consider(int index, Pool pool, const Charges& charges, double handicap = 0,
                 Amount most_slots = kUnlimited);
 
-  // Sorts the list by score, the best first, and returns whether it has at least `count` pools.
-  // When overbooking it always returns true, and keeps just enough of the pools without room to
-  // make up that number.
-  bool Narrow(std::size_t count);
+  // Scores each pool by its index, and sorts the list with the best first. When overbooking, it
+  // keeps just enough of the pools without room to make up `count`.
+  void Rank(std::size_t count, absl::FunctionRef<double(int)> score_of);
 
   // Orders `chosen` so that the pool at each position has as many free slots as `slots` asks for at
   // that position. If no order does, it replaces `chosen` with the candidates that have the most

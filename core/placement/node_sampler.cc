@@ -58,6 +58,32 @@ void SortBestFirst(std::vector<FittingNode>& nodes) {
 
 }  // namespace
 
+std::optional<std::size_t> SchedulerSample::Best(
+    std::size_t count, absl::FunctionRef<bool(std::size_t)> passes,
+    absl::FunctionRef<std::optional<double>(std::size_t)> score_of) {
+  std::optional<std::size_t> best;
+  double best_score = 0;
+  // Returns whether the pod fits.
+  const auto visit = [&](std::size_t at) {
+    const std::optional<double> score = score_of(at);
+    if (score && (!best || *score > best_score || (*score == best_score && at < *best))) {
+      best = at;
+      best_score = *score;
+    }
+    return score.has_value();
+  };
+  const auto after = [count](std::size_t at) { return at + 1 < count ? at + 1 : 0; };
+
+  std::size_t left = count;
+  if (next_ >= count) next_ = 0;
+  for (std::size_t passed = 0; left > 0 && passed < size_; --left, next_ = after(next_)) {
+    if (visit(next_) || passes(next_)) ++passed;
+  }
+  if (best) return best;
+  for (std::size_t at = next_; left > 0; --left, at = after(at)) visit(at);
+  return best;
+}
+
 std::vector<std::size_t> NodeSampler::FindFavourites(
     std::span<const std::string_view> candidates) const {
   std::vector<std::size_t> positions;

@@ -1,5 +1,5 @@
-// Finds good nodes for a pod without trying every node of a large cluster. The extender, `plan` and
-// the simulator all search with this class, so they choose alike.
+// Finds good nodes for a pod without trying every node of a large cluster. There are two ways to
+// search: SchedulerSample by default, and NodeSampler if the configuration sets a shortlist.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,29 @@
 #include "absl/functional/function_ref.h"
 
 namespace berth {
+
+// Predicts how a cluster chooses with the default settings, for `plan` and the simulator.
+// kube-scheduler walks its list of nodes, from where it last stopped, until enough of them pass its
+// own checks. Berth takes the best of those. If the pod fits none of them, Berth takes the best of
+// all the other nodes. It is not thread-safe.
+class SchedulerSample {
+ public:
+  // The fewest nodes that kube-scheduler can be told to look for.
+  static constexpr std::size_t kDefaultSize = 100;
+
+  // A `size` of 0 tries every node.
+  explicit SchedulerSample(std::size_t size = kDefaultSize) : size_(size) {}
+
+  // Returns the position of the chosen node among `count`, or nothing if the pod fits none. The
+  // earliest position wins a tie. `passes` makes kube-scheduler's checks. `score_of` makes those
+  // and Berth's, and returns nothing for a node that the pod does not fit.
+  std::optional<std::size_t> Best(std::size_t count, absl::FunctionRef<bool(std::size_t)> passes,
+                                  absl::FunctionRef<std::optional<double>(std::size_t)> score_of);
+
+ private:
+  std::size_t size_;
+  std::size_t next_ = 0;
+};
 
 // A search first tries the nodes that were on the previous search's shortlist, so that the `pack`
 // strategy stays with the nodes that it is filling. It then tries other nodes, going on from where

@@ -85,7 +85,7 @@ class PoolChooser {
     Selection& selection = selections_[kind];
     selection.share = PoolShare(node_, demand_, kind, slots.size());
     kind == Scope::kNuma ? ConsiderNumaNodes() : ConsiderDisks();
-    if (selection.candidates.Narrow(slots.size())) return std::nullopt;
+    if (search_.overbook || selection.candidates.list().size() >= slots.size()) return std::nullopt;
     return WhyTooFew(kind);
   }
 
@@ -106,11 +106,17 @@ class PoolChooser {
   }
 
   // Chooses the NUMA nodes with an eye to the disks, and then the disks that are nearest to them.
-  std::optional<Refusal> Choose() {
+  std::optional<Refusal> Choose(const Scorer& scorer) {
     const std::vector<int>& disk_slots = demand_.slots[Scope::kDisk];
-    numa().chosen =
-        ChooseNumaNodes(node_, numa().candidates.list(), demand_.slots[Scope::kNuma].size(),
-                        {volume_disks_, disks().candidates.list(), disk_slots.size()});
+    const std::size_t numa_count = demand_.slots[Scope::kNuma].size();
+    const bool has_choice = numa().candidates.list().size() > numa_count;
+    numa().candidates.Rank(numa_count,
+                           [&](int index) { return has_choice ? scorer.ScoreNumaNode(index) : 0; });
+    disks().candidates.Rank(disk_slots.size(), [&](int index) {
+      return ScoreDisk(index, ScratchCharges(index, disk_slots.back()));
+    });
+    numa().chosen = ChooseNumaNodes(node_, numa().candidates.list(), numa_count,
+                                    {volume_disks_, disks().candidates.list(), disk_slots.size()});
     if (!AssignSlots(Scope::kNuma)) return Refusal{Code::kNumaFull, kNuma};
 
     // Local disks come first, then those that might be local, then the rest; each group by score.
@@ -137,24 +143,18 @@ class PoolChooser {
     return placement;
   }
 
-  double Score() const {
+  Scorer MakeScorer() const { return {node_, demand_, search_, numa().share}; }
+
+  double Score(const Scorer& scorer) const {
     const Indexes numa_indexes = IndexesOf(numa().chosen);
-    Indexes disk_indexes = IndexesOf(disks().chosen);
     double remote = 0;
-    for (const int disk : disk_indexes) remote += Remoteness(disk) / 2.0;
+    for (const Candidate& disk : disks().chosen) remote += Remoteness(disk.index) / 2.0;
     for (const int disk : volume_disks_) remote += Remoteness(disk) / 2.0;
-    const auto used = static_cast<double>(disk_indexes.size() + volume_disks_.size());
-    if (demand_.slots[Scope::kDisk].empty() && !disks().share.empty() &&
-        report_.DefaultDiskIndex() >= 0) {
-      disk_indexes.push_back(report_.DefaultDiskIndex());
-    }
-    ScoreInput input{.local_disks = used == 0 ? 1 : 1 - remote / used,
-                     .closeness = Closeness(report_, numa().chosen),
-                     .unpinned = numa_indexes.size() < demand_.slots[Scope::kNuma].size(),
-                     .mix = search_.mix};
-    input.pools[Scope::kNuma] = {numa_indexes, numa().share};
-    input.pools[Scope::kDisk] = {disk_indexes, disks().share};
-    return ScoreNode(node_, demand_, input, search_.strategy);
+    const auto used = static_cast<double>(disks().chosen.size() + volume_disks_.size());
+    return scorer.ScoreNode({.numa = numa_indexes,
+                             .disks = MeanDiskScore(),
+                             .local_disks = used == 0 ? 1 : 1 - remote / used,
+                             .closeness = Closeness(report_, numa().chosen)});
   }
 
  private:
@@ -211,6 +211,23 @@ class PoolChooser {
     return selections_[kind].candidates.AssignSlots(demand_.slots[kind], selections_[kind].chosen);
   }
 
+  double ScoreDisk(int disk, const Charges& charges) const {
+    return ScorePool(node_.pool({Scope::kDisk, disk}), charges, search_.strategy);
+  }
+
+  // Over the scratch disks, or else for the default disk if the pod is charged there.
+  std::optional<double> MeanDiskScore() const {
+    const CandidateList& chosen = disks().chosen;
+    if (!chosen.empty()) {
+      double sum = 0;
+      for (const Candidate& disk : chosen) sum += ScoreDisk(disk.index, disks().share);
+      return sum / static_cast<double>(chosen.size());
+    }
+    if (!demand_.slots[Scope::kDisk].empty() || disks().share.empty()) return std::nullopt;
+    const int disk = report_.DefaultDiskIndex();
+    return disk < 0 ? std::nullopt : std::optional(ScoreDisk(disk, disks().share));
+  }
+
   bool InService(int disk) const { return node_.disk(disk).in_service; }
 
   bool HasClass(int disk) const { return node_.DiskIsOfClass(disk, demand_.disk_class); }
@@ -262,8 +279,7 @@ class PoolChooser {
 
   std::tuple<bool, bool, double> VolumeMerit(int disk) const {
     const Charges charges = VolumeShare(demand_, demand_.claims.size());
-    return {InService(disk), !Lacks(disk, charges),
-            ScorePool(node_.pool({Scope::kDisk, disk}), charges, search_.strategy)};
+    return {InService(disk), !Lacks(disk, charges), ScoreDisk(disk, charges)};
   }
 
   const Node& node_;
@@ -283,9 +299,11 @@ Verdict ChoosePools(const Node& node, const Demand& demand, const Volumes& volum
   if (!refusal && pinned) refusal = chooser.FindCandidates(Scope::kNuma);
   if (!refusal) refusal = chooser.FindCandidates(Scope::kDisk);
   if (!refusal) refusal = chooser.CheckDefaultDisk();
-  if (!refusal) refusal = chooser.Choose();
   if (refusal) return *refusal;
-  return Fit{search.score_only ? Placement() : chooser.ToPlacement(), chooser.Score()};
+  const Scorer scorer = chooser.MakeScorer();
+  refusal = chooser.Choose(scorer);
+  if (refusal) return *refusal;
+  return Fit{search.score_only ? Placement() : chooser.ToPlacement(), chooser.Score(scorer)};
 }
 
 }  // namespace berth

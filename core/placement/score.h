@@ -1,35 +1,51 @@
-// Scores pools and nodes over all their resources at once. Every score is from 0 to 1, and higher
-// is better.
+// Scores the pools of a node and the node itself for one pod. docs/placement-quality.md explains
+// the parts of a score, and what they achieve.
 #pragma once
 
+#include <optional>
 #include <span>
 
-#include "core/model/node.h"
+#include "core/placement/candidates.h"
+#include "core/placement/waste.h"
 
 namespace berth {
 
-// Scores a NUMA node or a disk as it would be with `charges` added, to choose among the pools of
-// one node. Outside load always lowers the room that is scored, even on a node where it refuses no
-// pod.
+// How much the strategy likes a NUMA node or a disk with `charges` added, from 0 to 1. Outside load
+// always lowers the room that is scored, even on a node where it refuses no pod.
 double ScorePool(Pool pool, std::span<const Amounts::Entry> charges, Strategy strategy);
-
-// The NUMA nodes or the disks that a pod would use on a node.
-struct ChosenPools {
-  std::span<const int> indexes;             // Positions in the report's list.
-  std::span<const Amounts::Entry> charges;  // What the pod adds to each of them.
-};
 
 // Everything about a placement that the node's score depends on. It only views its lists.
 struct ScoreInput {
-  ByPoolKind<ChosenPools> pools;
-  double local_disks = 1;  // The share of the pod's disks that are attached to its NUMA nodes.
-  double closeness = 1;    // The Closeness() of the pod's NUMA nodes.
-  bool unpinned = false;   // The pod would have preferred to be pinned, and is not.
-  const PodMix* mix = nullptr;
+  std::span<const int> numa;    // Positions in the report's list.
+  std::optional<double> disks;  // The mean ScorePool() of the pod's disks, if it has any.
+  double local_disks = 1;       // The share of the pod's disks that are attached to its NUMA nodes.
+  double closeness = 1;         // The Closeness() of the pod's NUMA nodes.
 };
 
-// Scores a node with the pod placed as `input` says, to choose among nodes.
-double ScoreNode(const Node& node, const Demand& demand, const ScoreInput& input,
-                 Strategy strategy);
+// Lives for one attempt to place one pod on one node, and must not outlive its arguments.
+class Scorer {
+ public:
+  // `numa_share` is what the pod adds to each of its NUMA nodes.
+  Scorer(const Node& node, const Demand& demand, const Search& search,
+         std::span<const Amounts::Entry> numa_share);
+
+  // For choosing among the node's NUMA nodes. Higher is better, and the scale has no bounds.
+  double ScoreNumaNode(int index) const;
+  // For choosing among nodes. It is from 0 to 1, and higher is better.
+  double ScoreNode(const ScoreInput& input) const;
+
+ private:
+  double NumaLiking(int index) const;
+  double Liking(const ScoreInput& input) const;
+  double Crowding() const;
+
+  const Node& node_;
+  const Demand& demand_;
+  const Search& search_;
+  std::span<const Amounts::Entry> numa_share_;
+  // Whether fullness includes the pod itself.
+  bool counts_pod_;
+  std::optional<WasteMeter> waste_;  // Absent if nothing has been learned.
+};
 
 }  // namespace berth

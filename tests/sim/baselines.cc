@@ -83,8 +83,9 @@ class FirstFit : public Scheduler {
         return use.drives[i].slots < kSlotsPerDisk &&
                drive.bandwidth - drive.outside - use.drives[i].bandwidth >= job.DiskShare();
       });
-      if (assignment.numa.empty() || std::ssize(assignment.drives) < job.disks) continue;
-      next_numa_[at] = assignment.numa.back() + 1;
+      if (std::ssize(assignment.numa) < job.numa_nodes || std::ssize(assignment.drives) < job.disks)
+        continue;
+      if (!assignment.numa.empty()) next_numa_[at] = assignment.numa.back() + 1;
       return assignment;
     }
     return std::nullopt;

@@ -3,10 +3,14 @@
 
 #include "core/placement/build_node.h"
 #include "core/placement/node_sampler.h"
+#include "core/placement/pod_mix.h"
 #include "tests/sim/scheduler.h"
 
 namespace berth::sim {
 namespace {
+
+// The extender learns on a timer, so in a burst many pods go by in between.
+constexpr int kPodsPerLearning = 100;
 
 Supplies SuppliesOf(Size physical, Size outside) {
   return {{.resource = kCpu, .physical = physical.cpu, .external = outside.cpu},
@@ -34,39 +38,51 @@ Report ReportOf(const Server& server) {
   return report;
 }
 
+// The totals that kube-scheduler sees. It never runs out of NUMA slots.
+NodeFacts FactsOf(const Server& server) {
+  NodeFacts facts{.allocatable = {{kCpu, server.allocatable.cpu},
+                                  {kMemory, server.allocatable.memory},
+                                  {kNuma, kUnlimited}}};
+  for (const Server::Drive& drive : server.drives)
+    facts.allocatable.Add({{kDisk, kSlotsPerDisk}, {kDiskBandwidth, drive.bandwidth}});
+  return facts;
+}
+
 Demand DemandOf(const Job& job) {
-  Container container{
-      .requests = {{kCpu, job.size.cpu}, {kMemory, job.size.memory}, {kNuma, job.numa_nodes}}};
+  Container container{.requests = {{kCpu, job.size.cpu}, {kMemory, job.size.memory}}};
+  if (job.numa_nodes > 0) container.requests.Set(kNuma, job.numa_nodes);
   if (job.disks > 0) container.requests.Add({{kDisk, job.disks}, {kDiskBandwidth, job.bandwidth}});
   return berth::DemandOf({.containers = {container}});
 }
 
 class Berth : public Scheduler {
  public:
-  Berth(const std::vector<Server>& servers, Strategy strategy) : policy_{.strategy = strategy} {
+  Berth(const std::vector<Server>& servers, Strategy strategy, std::size_t sample)
+      : policy_{.strategy = strategy}, sample_(sample) {
     for (const Server& server : servers) {
-      const NodeFacts facts{
-          .allocatable = {{kCpu, server.allocatable.cpu}, {kMemory, server.allocatable.memory}}};
+      const NodeFacts facts = FactsOf(server);
       const auto report = std::make_shared<const Report>(ReportOf(server));
-      hosts_.push_back(
-          {std::to_string(hosts_.size()), facts, report, Node(facts, report, policy_)});
+      hosts_.push_back({facts, report, Node(facts, report, policy_)});
     }
-    for (const Host& host : hosts_) candidates_.emplace_back(host.name);
+    for (const std::size_t at : SampleForLearning(hosts_.size()))
+      learned_from_.push_back(&hosts_[at].node);
   }
 
   std::optional<Assignment> Choose(const Job& job, const std::vector<Use>&) override {
+    if (arrivals_++ % kPodsPerLearning == 0) policy_.mix = learner_.Learn(learned_from_);
     const Demand demand = DemandOf(job);
-    const std::vector<NodeSampler::Choice> shortlist =
-        sampler_.Shortlist(candidates_, policy_.shortlist.value_or(50),
-                           [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
-                             const Rating rating = Rate(hosts_[at].node, demand, policy_, {});
-                             if (rating.refusal) return std::nullopt;
-                             return NodeSampler::Suitability{.score = rating.score};
-                           });
-    if (shortlist.empty()) return std::nullopt;
-    const std::size_t best = shortlist.front().position;
-    const Placement placement = std::get<Fit>(Place(hosts_[best].node, demand, policy_)).placement;
-    Assignment assignment{static_cast<int>(best), placement.numa_nodes};
+    const Volumes volumes;
+    const auto passes = [&](std::size_t at) {
+      return !CheckAllocatable(hosts_[at].node, hosts_[at].facts, demand);
+    };
+    const std::optional<std::size_t> best =
+        sample_.Best(hosts_.size(), passes, [&](std::size_t at) -> std::optional<double> {
+          const Rating rating = Rate(hosts_[at].node, demand, policy_, volumes);
+          return rating.refusal ? std::nullopt : std::optional(rating.score);
+        });
+    if (!best) return std::nullopt;
+    const Placement placement = std::get<Fit>(Place(hosts_[*best].node, demand, policy_)).placement;
+    Assignment assignment{static_cast<int>(*best), placement.numa_nodes};
     for (const std::string& id : placement.disks) assignment.drives.push_back(std::stoi(id));
     return assignment;
   }
@@ -76,10 +92,12 @@ class Berth : public Scheduler {
     PlacedJob& pod = host.pods[&job] = {DemandOf(job), {.numa_nodes = assignment.numa}};
     for (const int drive : assignment.drives) pod.placement.disks.push_back(std::to_string(drive));
     host.node.Charge(pod.demand, pod.placement);
+    learner_.AddPod(pod.demand);
   }
 
   void Left(const Job& job, const Assignment& assignment) override {
     Host& host = hosts_[assignment.server];
+    learner_.RemovePod(host.pods.at(&job).demand);
     host.pods.erase(&job);
     std::vector<BoundPod> bound_pods;
     bound_pods.reserve(host.pods.size());
@@ -94,7 +112,6 @@ class Berth : public Scheduler {
     Placement placement;
   };
   struct Host {
-    std::string name;
     NodeFacts facts;
     std::shared_ptr<const Report> report;
     Node node;
@@ -102,15 +119,18 @@ class Berth : public Scheduler {
   };
 
   Policy policy_;
-  NodeSampler sampler_;
+  SchedulerSample sample_;
+  PodMixLearner learner_;
+  int arrivals_ = 0;
   std::vector<Host> hosts_;
-  std::vector<std::string_view> candidates_;  // The names of hosts_.
+  std::vector<const Node*> learned_from_;  // Points into hosts_.
 };
 
 }  // namespace
 
-std::unique_ptr<Scheduler> MakeBerth(const std::vector<Server>& servers, Strategy strategy) {
-  return std::make_unique<Berth>(servers, strategy);
+std::unique_ptr<Scheduler> MakeBerth(const std::vector<Server>& servers, Strategy strategy,
+                                     std::size_t sample) {
+  return std::make_unique<Berth>(servers, strategy, sample);
 }
 
 }  // namespace berth::sim

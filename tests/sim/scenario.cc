@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <random>
+#include <span>
 
 namespace berth::sim {
 namespace {
@@ -26,9 +27,21 @@ class Dice {
     const double radius = std::sqrt(2 * Exponential());
     return radius * std::cos(Uniform(0, 2 * std::numbers::pi));
   }
-  template <typename T, std::size_t N>
-  const T& Pick(const T (&items)[N]) {
-    return items[engine_() % N];
+  template <typename Items>
+  const auto& Pick(const Items& items) {
+    return items[engine_() % std::size(items)];
+  }
+  // Picks each item in proportion to its `weight`.
+  template <typename Items>
+  const auto& PickByWeight(const Items& items) {
+    double total = 0;
+    for (const auto& item : items) total += item.weight;
+    double left = Uniform(0, total);
+    for (const auto& item : items) {
+      left -= item.weight;
+      if (left < 0) return item;
+    }
+    return items[0];
   }
 
  private:
@@ -41,17 +54,29 @@ struct Shape {
   int gib_per_core;
   int drives;
   Amount bandwidth;
+  double weight = 1;
 
   Size NumaSize() const { return {cores * kCore, cores * gib_per_core * kGiB}; }
 };
-constexpr Shape kShapes[] = {
+constexpr Shape kVariedServers[] = {
     {1, 32, 4, 2, 1000 * kMBs}, {2, 24, 8, 2, 1000 * kMBs}, {2, 32, 4, 4, 500 * kMBs},
     {2, 48, 4, 4, 2000 * kMBs}, {2, 64, 6, 4, 2000 * kMBs}, {4, 32, 4, 4, 2000 * kMBs},
     {8, 16, 4, 4, 2000 * kMBs},
 };
 
-Server MakeServer(Dice& dice) {
-  const Shape& shape = dice.Pick(kShapes);
+constexpr Shape kSkewedServers[] = {
+    {1, 16, 4, 2, 1000 * kMBs, 2}, {1, 32, 4, 2, 1000 * kMBs, 3},  {2, 16, 8, 2, 1000 * kMBs, 4},
+    {2, 24, 4, 2, 1000 * kMBs, 3}, {2, 32, 2, 2, 2000 * kMBs, 3},  {2, 32, 4, 4, 1000 * kMBs, 8},
+    {2, 32, 8, 4, 1000 * kMBs, 3}, {2, 48, 4, 4, 2000 * kMBs, 10}, {2, 48, 8, 4, 2000 * kMBs, 3},
+    {2, 52, 5, 4, 2000 * kMBs, 6}, {2, 64, 6, 4, 2000 * kMBs, 2},  {4, 24, 6, 4, 2000 * kMBs, 1},
+};
+constexpr Shape kHoldOutServers[] = {
+    {1, 8, 4, 2, 500 * kMBs, 6},    {1, 16, 2, 2, 500 * kMBs, 8},  {1, 16, 8, 2, 500 * kMBs, 5},
+    {2, 10, 6, 2, 500 * kMBs, 8},   {2, 20, 3, 2, 1000 * kMBs, 6}, {4, 12, 4, 4, 1000 * kMBs, 4},
+    {2, 28, 12, 4, 1000 * kMBs, 2}, {8, 12, 3, 4, 2000 * kMBs, 2}, {2, 96, 4, 4, 3000 * kMBs, 1},
+};
+
+Server MakeServer(const Shape& shape, Dice& dice) {
   const bool shared = dice.Chance(0.3);
   const auto outside = [&](Amount physical) {
     return shared ? static_cast<Amount>(dice.Uniform(0, 0.3) * physical) : 0;
@@ -69,7 +94,12 @@ Server MakeServer(Dice& dice) {
   return server;
 }
 
-Job MakeJob(Dice& dice) {
+void AskForDisks(Job& job, double most_megabytes, Dice& dice) {
+  job.disks = dice.Chance(0.25) ? 2 : 1;
+  job.bandwidth = std::llround(dice.LogUniform(20, most_megabytes)) * job.disks * kMBs;
+}
+
+Job MakeVariedJob(Dice& dice) {
   // Small helpers, and services in whole cores. Together their median is 11.
   const double cores = dice.Chance(0.15)
                            ? dice.LogUniform(0.1, 2)
@@ -81,18 +111,90 @@ Job MakeJob(Dice& dice) {
   while (!Size{32 * kCore, 128 * kGiB}.Holds(job.NumaShare()) && job.numa_nodes < 4) {
     job.numa_nodes *= 2;
   }
-  if (dice.Chance(0.5)) {
-    job.disks = dice.Chance(0.25) ? 2 : 1;
-    job.bandwidth = std::llround(dice.LogUniform(20, 600)) * job.disks * kMBs;
-  }
+  if (dice.Chance(0.5)) AskForDisks(job, 600, dice);
   return job;
 }
 
 // Work that no server could ever hold says nothing about placement.
-bool FitsSomeShape(const Job& job) {
-  return std::ranges::any_of(kShapes, [&](const Shape& shape) {
-    return shape.numa_nodes >= job.numa_nodes && shape.NumaSize().Holds(job.NumaShare());
+bool FitsSomeShape(const Job& job, std::span<const Shape> shapes) {
+  return std::ranges::any_of(shapes, [&](const Shape& shape) {
+    return job.numa_nodes == 0 ||
+           (shape.numa_nodes >= job.numa_nodes && shape.NumaSize().Holds(job.NumaShare()));
   });
+}
+
+// How the jobs of kSkewed or kHoldOut are drawn.
+struct Population {
+  std::span<const Shape> servers;
+  int job_shapes = 0;
+  double skew = 0;  // The n-th most popular shape has a weight of 1 / n^skew.
+  double median_cores = 0;
+  double most_cores = 0;
+  double unpinned = 0;  // The shares of the shapes that ask for no NUMA node, and for two.
+  double wide = 0;
+  double with_disks = 0;
+  double jitter = 0;  // Each job asks for up to this share less than its shape.
+};
+constexpr Population kSkewed{.servers = kSkewedServers,
+                             .job_shapes = 100,
+                             .skew = 1.1,
+                             .median_cores = 6,
+                             .most_cores = 24,
+                             .wide = 0.05,
+                             .with_disks = 0.3};
+constexpr Population kHoldOut{.servers = kHoldOutServers,
+                              .job_shapes = 150,
+                              .skew = 0.8,
+                              .median_cores = 3,
+                              .most_cores = 12,
+                              .unpinned = 0.25,
+                              .wide = 0.15,
+                              .with_disks = 0.5,
+                              .jitter = 0.1};
+
+struct JobShape {
+  Job job;
+  double weight = 0;
+};
+
+// `memory_per_cpu` is the cluster's. The ordinary shapes together ask for 95% of it, so that CPU
+// and memory run out at about the same time.
+std::vector<JobShape> MakeJobShapes(const Population& population, double memory_per_cpu,
+                                    Dice& dice) {
+  std::vector<JobShape> shapes;
+  double cpu = 0;
+  double memory = 0;
+  for (int rank = 1; rank <= population.job_shapes; ++rank) {
+    const double cores = std::clamp(population.median_cores * std::exp(0.9 * dice.Normal()), 0.5,
+                                    population.most_cores);
+    Job job{.size = {.cpu = std::llround(2 * cores) * kCore / 2}};
+    job.size.memory = std::llround(job.size.cpu * dice.LogUniform(1, 8) * kGiB / kCore);
+    const double kind = dice.Uniform();
+    job.numa_nodes = kind < population.unpinned ? 0 : kind < 1 - population.wide ? 1 : 2;
+    if (dice.Chance(population.with_disks)) AskForDisks(job, 300, dice);
+    const double weight = std::pow(rank, -population.skew);
+    cpu += weight * job.size.cpu;
+    memory += weight * job.size.memory;
+    shapes.push_back({job, weight});
+  }
+  for (JobShape& shape : shapes) {
+    shape.job.size.memory =
+        std::llround(shape.job.size.memory * 0.95 * memory_per_cpu * cpu / memory);
+  }
+  // Every twentieth shape nearly fills a NUMA node of some kind of server.
+  for (std::size_t at = 14; at < shapes.size(); at += 20) {
+    const Size numa = dice.PickByWeight(population.servers).NumaSize();
+    shapes[at].job.size = {numa.cpu - kCore, numa.memory / 8 * 7};
+    shapes[at].job.numa_nodes = 1;
+  }
+  return shapes;
+}
+
+Job MakeJob(const std::vector<JobShape>& shapes, double jitter, Dice& dice) {
+  Job job = dice.PickByWeight(shapes).job;
+  job.size.cpu -= std::llround(dice.Uniform(0, jitter) * job.size.cpu);
+  job.size.memory -= std::llround(dice.Uniform(0, jitter) * job.size.memory);
+  return job;
 }
 
 }  // namespace
@@ -104,20 +206,27 @@ Size Server::Usable() const {
 }
 
 Scenario MakeScenario(const Settings& settings, std::uint64_t seed) {
+  const bool varied = settings.workload == Workload::kVaried;
+  const Population& population = settings.workload == Workload::kSkewed ? kSkewed : kHoldOut;
+  const std::span<const Shape> servers = varied ? kVariedServers : population.servers;
   Dice dice(seed);
   Scenario scenario{settings};
-  double usable = 0;
+  Size usable;
   for (int i = 0; i < settings.servers; ++i) {
-    scenario.servers.push_back(MakeServer(dice));
-    usable += scenario.servers.back().Usable().cpu;
+    scenario.servers.push_back(
+        MakeServer(varied ? dice.Pick(servers) : dice.PickByWeight(servers), dice));
+    usable = usable + scenario.servers.back().Usable();
   }
-  const double duration = settings.warm_up + settings.lifetimes;
-  for (double work = 0; work < settings.load * usable * duration;) {
-    Job job = MakeJob(dice);
-    if (!FitsSomeShape(job)) continue;
-    const double lifetime = dice.Exponential();
-    job.arrives = dice.Uniform(0, duration);
-    job.leaves = job.arrives + lifetime;
+  std::vector<JobShape> shapes;
+  if (!varied) shapes = MakeJobShapes(population, 1.0 * usable.memory / usable.cpu, dice);
+
+  const double end = settings.MeasuredFrom() + settings.lifetimes;
+  for (double work = 0; work < settings.load * usable.cpu * (settings.departures ? end : 1);) {
+    Job job = varied ? MakeVariedJob(dice) : MakeJob(shapes, population.jitter, dice);
+    if (!FitsSomeShape(job, servers)) continue;
+    const double lifetime = settings.departures ? dice.Exponential() : 1;
+    job.arrives = settings.departures ? dice.Uniform(0, end) : dice.Uniform(-1, 0);
+    job.leaves = settings.departures ? job.arrives + lifetime : end;
     work += job.size.cpu * lifetime;
     scenario.jobs.push_back(job);
   }

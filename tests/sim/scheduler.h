@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/config.h"
+#include "core/placement/node_sampler.h"
 #include "tests/sim/scenario.h"
 
 namespace berth::sim {
@@ -50,8 +51,9 @@ std::unique_ptr<Scheduler> MakeNodeTotals(const std::vector<Server>& servers);
 // Chooses the first server that has room by Berth's own rule, which counts outside load and drives.
 // There it takes the NUMA nodes in turn, and the first drives that have room.
 std::unique_ptr<Scheduler> MakeFirstFit(const std::vector<Server>& servers);
-// Chooses as the extender does: the best score among the nodes that NodeSampler tries, with the
-// default shortlist.
-std::unique_ptr<Scheduler> MakeBerth(const std::vector<Server>& servers, Strategy strategy);
+// Chooses as the extender does: it learns from the running jobs, and takes the best score in a
+// SchedulerSample of `sample` servers.
+std::unique_ptr<Scheduler> MakeBerth(const std::vector<Server>& servers, Strategy strategy,
+                                     std::size_t sample = SchedulerSample::kDefaultSize);
 
 }  // namespace berth::sim

@@ -6,10 +6,15 @@
 namespace berth::sim {
 namespace {
 
-// Calls `start` at each arrival, and `leave` in time for each job that it returned true for.
-template <typename Start, typename Leave>
-Tally Replay(const Scenario& scenario, Start start, Leave leave) {
-  const double from = scenario.settings.warm_up;
+bool IsCounted(const Job& job, const Settings& settings) {
+  return !settings.departures || job.arrives >= settings.warm_up;
+}
+
+// Calls `start` at each arrival, and `leave` in time for each job that it returned true for. Calls
+// `look` once in each mean lifetime of the measurement.
+template <typename Start, typename Leave, typename Look>
+Tally Replay(const Scenario& scenario, Start start, Leave leave, Look look) {
+  const double from = scenario.settings.MeasuredFrom();
   const double until = from + scenario.settings.lifetimes;
   Tally warm_up;
   Tally tally;
@@ -17,18 +22,21 @@ Tally Replay(const Scenario& scenario, Start start, Leave leave) {
     tally.usable_cpu += server.Usable().cpu * (until - from);
   }
   std::multimap<double, const Job*> running;
+  double next_look = from + 1;
   for (const Job& job : scenario.jobs) {
     for (; !running.empty() && running.begin()->first <= job.arrives;
          running.erase(running.begin())) {
       leave(*running.begin()->second);
     }
-    Tally& counts = job.arrives < from ? warm_up : tally;
+    for (; next_look <= job.arrives; ++next_look) look(tally);
+    Tally& counts = IsCounted(job, scenario.settings) ? tally : warm_up;
     ++counts.pods;
     if (!start(job, counts)) continue;
     running.emplace(job.leaves, &job);
     tally.placed_cpu +=
         job.size.cpu * std::max(0.0, std::min(job.leaves, until) - std::max(job.arrives, from));
   }
+  look(tally);
   return tally;
 }
 
@@ -64,6 +72,8 @@ void Tally::Add(const Tally& other) {
   disks_oversubscribed += other.disks_oversubscribed;
   disk_slots += other.disk_slots;
   local_disk_slots += other.local_disk_slots;
+  servers_seen += other.servers_seen;
+  servers_crowded += other.servers_crowded;
 }
 
 Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
@@ -93,11 +103,11 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     assignments[&job] = *assignment;
     for (const int i : assignment->drives) {
       const Server::Drive& drive = server.drives[i];
-      ++tally.disk_slots;
+      tally.disk_slots += job.numa_nodes > 0;
       tally.local_disk_slots += std::ranges::count(assignment->numa, drive.numa);
       const bool over = use.drives[i].bandwidth + drive.outside > drive.bandwidth ||
                         use.drives[i].slots > kSlotsPerDisk;
-      if (over && job.arrives >= scenario.settings.warm_up) oversubscribed.insert(&drive);
+      if (over && IsCounted(job, scenario.settings)) oversubscribed.insert(&drive);
     }
     return true;
   };
@@ -106,7 +116,15 @@ Tally Simulate(const Scenario& scenario, Scheduler& scheduler) {
     Book(job, assignment.mapped(), -1, uses[assignment.mapped().server]);
     scheduler.Left(job, assignment.mapped());
   };
-  Tally tally = Replay(scenario, start, leave);
+  const auto look = [&](Tally& tally) {
+    for (std::size_t at = 0; at < uses.size(); ++at) {
+      const Size usable = scenario.servers[at].Usable();
+      ++tally.servers_seen;
+      tally.servers_crowded +=
+          !Size{usable.cpu * 4 / 5, usable.memory * 4 / 5}.Holds(uses[at].whole);
+    }
+  };
+  Tally tally = Replay(scenario, start, leave, look);
   tally.disks_oversubscribed = oversubscribed.size();
   return tally;
 }
@@ -131,7 +149,7 @@ Tally SimulateBound(const Scenario& scenario) {
     free = free + job.size;
     bandwidth += job.bandwidth;
   };
-  return Replay(scenario, start, leave);
+  return Replay(scenario, start, leave, [](Tally&) {});
 }
 
 }  // namespace berth::sim

@@ -14,8 +14,12 @@ struct Tally {
   int killed = 0;
   // How many disks had, at some moment, more requests and outside load than bandwidth.
   int disks_oversubscribed = 0;
-  int disk_slots = 0;
+  int disk_slots = 0;  // Those of pinned jobs.
   int local_disk_slots = 0;
+  // The servers are looked at once in each mean lifetime. One is crowded if jobs request more than
+  // 80% of its usable CPU or of its usable memory.
+  int servers_seen = 0;
+  int servers_crowded = 0;
 
   void Add(const Tally& other);
 };
