@@ -4,22 +4,14 @@
 
 #include <algorithm>
 
+#include "cli/plan/refusal_counter.h"
 #include "cli/shared/victims.h"
 #include "core/placement/node_sampler.h"
+#include "core/placement/pod_mix.h"
 #include "core/placement/room_bound.h"
 
 namespace berth::cli {
 namespace {
-
-std::string WhyNowhere(const ClusterSnapshot& cluster, const PodInfo& entry) {
-  const Demand& demand = entry.pod.demand;
-  if (const auto refusal = CheckDemand(demand, cluster.policy)) {
-    if (std::string why = WhyInvalid(*refusal, demand); !why.empty()) return why;
-  }
-  if (cluster.nodes.empty()) return "there are no nodes";
-  return fmt::format("0/{} nodes are available: {}", cluster.nodes.size(),
-                     fmt::join(cluster.CountRefusals(entry), ", "));
-}
 
 // Binds the pod's unbound claims, as the scheduler would, so that no later pod gets those volumes.
 void BindClaims(const Demand& demand, const Placement& placement, const Report& report,
@@ -76,24 +68,31 @@ std::vector<const kube::Pod*> Clear(ClusterSnapshot& cluster, const RoomPlan& ro
 // Places one pod after another.
 class Planner {
  public:
-  Planner(ClusterSnapshot& cluster, bool preempt) : cluster_(cluster), preempt_(preempt) {
+  Planner(ClusterSnapshot& cluster, bool preempt)
+      : cluster_(cluster), preempt_(preempt), refusals_(cluster) {
     for (std::size_t at = 0; at < cluster.nodes.size(); ++at) {
       const NodeInfo& info = cluster.nodes[at];
       names_.emplace_back(info.object.name);
       bounds_.emplace_back(info.node);
       if (!info.holds.empty()) holding_.push_back(at);
+      for (const std::size_t pod : info.pods) learner_.AddPod(cluster.pods[pod].pod.demand);
     }
+    for (const std::size_t at : SampleForLearning(cluster.nodes.size()))
+      learned_from_.push_back(&cluster.nodes[at].node);
+    Learn();
   }
 
   Planned Place(const PodInfo& entry) {
     const kube::Pod& pod = entry.pod;
-    if (const std::optional<std::size_t> best = BestNode(entry)) {
+    std::optional<std::vector<std::string>> reasons = refusals_.CountIfKnownToFitNowhere(entry);
+    if (const std::optional<std::size_t> best = reasons ? std::nullopt : BestNode(entry)) {
       const Node ledger = cluster_.LedgerFor(cluster_.nodes[*best], pod);
       return Bind(pod, *best,
                   std::get<Fit>(berth::Place(ledger, pod.demand, cluster_.policy, cluster_.volumes))
                       .placement);
     }
-    Planned refused{.pod = &pod, .reason = WhyNowhere(cluster_, entry)};
+    if (!reasons) reasons = refusals_.Count(entry);
+    Planned refused{.pod = &pod, .reason = WhyNowhere(pod.demand, *reasons)};
     if (!preempt_ || CheckDemand(pod.demand, cluster_.policy)) return refused;
     const std::optional<RoomPlan> room = MayPreempt(cluster_, entry)
                                              ? FindRoomPlan(cluster_, entry, Movable::kVictims)
@@ -103,23 +102,54 @@ class Planner {
       return refused;
     }
     std::vector<const kube::Pod*> victims = Clear(cluster_, *room, pod.demand.priority);
+    for (const kube::Pod* victim : victims) learner_.RemovePod(victim->demand);
     Planned planned = Bind(pod, room->node, room->placement);
     planned.victims = std::move(victims);
     return planned;
   }
 
  private:
+  // The extender learns on a timer. Here it is after every pod at first, while each pod is news,
+  // and later after this many.
+  static constexpr std::size_t kMostPodsPerLearning = 100;
+
+  void Learn() {
+    cluster_.policy.mix = learner_.Learn(learned_from_);
+    learn_at_ = bound_ + std::clamp<std::size_t>(bound_ / 4, 1, kMostPodsPerLearning);
+  }
+
+  std::string WhyNowhere(const Demand& demand, const std::vector<std::string>& reasons) const {
+    if (const auto refusal = CheckDemand(demand, cluster_.policy)) {
+      if (std::string why = WhyInvalid(*refusal, demand); !why.empty()) return why;
+    }
+    if (cluster_.nodes.empty()) return "there are no nodes";
+    return fmt::format("0/{} nodes are available: {}", cluster_.nodes.size(),
+                       fmt::join(reasons, ", "));
+  }
+
   std::optional<std::size_t> BestNode(const PodInfo& entry) {
     const RoomBound::Need need(entry.pod.demand, cluster_.policy);
+    const auto score_of = [&](std::size_t at) -> std::optional<Score> {
+      if (bounds_[at].RulesOut(need)) return std::nullopt;
+      const FilterResult result = cluster_.Filter(cluster_.nodes[at], entry);
+      const Score* score = std::get_if<Score>(&result);
+      return score != nullptr ? std::optional(*score) : std::nullopt;
+    };
+    if (!cluster_.policy.shortlist) {
+      const auto passes = [&](std::size_t at) {
+        const NodeInfo& info = cluster_.nodes[at];
+        return !CheckAllocatable(info.node, info.object.facts, entry.pod.demand) &&
+               !cluster_.FilterByRules(info, entry);
+      };
+      return sample_.Best(cluster_.nodes.size(), passes, score_of);
+    }
     const std::vector<NodeSampler::Choice> shortlist = sampler_.Shortlist(
-        names_, entry.pod.has_preferences ? 0 : cluster_.policy.shortlist.value_or(50),
+        names_, entry.pod.has_preferences ? 0 : *cluster_.policy.shortlist,
         [&](std::size_t at) -> std::optional<NodeSampler::Suitability> {
-          if (bounds_[at].RulesOut(need)) return std::nullopt;
-          const NodeInfo& info = cluster_.nodes[at];
-          const FilterResult result = cluster_.Filter(info, entry);
-          const Score* score = std::get_if<Score>(&result);
-          if (score == nullptr) return std::nullopt;
-          return NodeSampler::Suitability{*score, info.object.zone, info.object.softly_tainted};
+          const std::optional<Score> score = score_of(at);
+          if (!score) return std::nullopt;
+          const kube::NodeObject& object = cluster_.nodes[at].object;
+          return NodeSampler::Suitability{*score, object.zone, object.softly_tainted};
         });
     return shortlist.empty() ? std::nullopt : std::optional(shortlist.front().position);
   }
@@ -128,6 +158,9 @@ class Planner {
     NodeInfo& info = cluster_.nodes[node];
     info.node.Charge(pod.demand, placement);
     bounds_[node] = RoomBound(info.node);
+    refusals_.NodeChanged(node);
+    learner_.AddPod(pod.demand);
+    if (++bound_ >= learn_at_) Learn();
     BindClaims(pod.demand, placement, info.node.report(), cluster_.volumes);
     for (const std::size_t at : holding_) {
       std::erase_if(cluster_.nodes[at].holds,
@@ -138,6 +171,12 @@ class Planner {
 
   ClusterSnapshot& cluster_;
   const bool preempt_;
+  RefusalCounter refusals_;
+  PodMixLearner learner_;
+  std::vector<const Node*> learned_from_;
+  std::size_t bound_ = 0;  // How many pods have been placed.
+  std::size_t learn_at_ = 0;
+  SchedulerSample sample_;
   NodeSampler sampler_{/*pods_per_sample=*/8};
   std::vector<std::string_view> names_;
   std::vector<RoomBound> bounds_;

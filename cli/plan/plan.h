@@ -20,7 +20,7 @@ struct Planned {
 
 // Takes the waiting pods in order, gives each the node with the best score, and charges it to that
 // node in `cluster`. If several nodes tie, the first by name wins. In a large cluster only a sample
-// of the nodes is tried, as in the extender; see NodeSampler. The pods' warnings are added to
+// of the nodes is tried, as in the extender; see node_sampler.h. The pods' warnings are added to
 // `notes`.
 //
 // With `preempt`, the pods are taken in order of priority, as the scheduler takes them, and one

@@ -156,19 +156,26 @@ Node ClusterSnapshot::LedgerFor(const NodeInfo& info, const kube::Pod& pod) cons
 }
 
 std::vector<std::string> ClusterSnapshot::CountRefusals(const PodInfo& entry) const {
-  const Demand& demand = entry.pod.demand;
-  std::map<std::pair<Refusal::Code, Resource>, int> refusals;
-  std::map<std::string, int> reasons;
+  std::vector<CountedResult> results;
   for (const NodeInfo& info : nodes) {
     const FilterResult result = Filter(info, entry);
-    if (const auto* refusal = std::get_if<Refusal>(&result)) {
-      ++refusals[{refusal->code, refusal->resource}];
-    } else if (const auto* reason = std::get_if<std::string_view>(&result)) {
-      ++reasons[std::string(*reason)];
-    }
+    if (std::holds_alternative<Score>(result)) continue;
+    const auto found = std::ranges::find(results, result, &CountedResult::result);
+    ++(found != results.end() ? *found : results.emplace_back(CountedResult{result})).nodes;
   }
-  for (const auto& [refusal, count] : refusals) {
-    reasons[Describe({refusal.first, refusal.second}, demand)] += count;
+  return DescribeRefusals(results, entry.pod.demand);
+}
+
+std::vector<std::string> DescribeRefusals(std::span<const CountedResult> results,
+                                          const Demand& demand) {
+  std::map<std::string, int> reasons;
+  for (const auto& [result, count] : results) {
+    if (count == 0) continue;
+    if (const auto* refusal = std::get_if<Refusal>(&result)) {
+      reasons[Describe(*refusal, demand)] += count;
+    } else if (const auto* reason = std::get_if<std::string_view>(&result)) {
+      reasons[std::string(*reason)] += count;
+    }
   }
   std::multimap<int, std::string, std::greater<>> by_count;
   for (const auto& [reason, count] : reasons) by_count.emplace(count, reason);

@@ -30,6 +30,15 @@ struct NodeInfo {
 using Score = double;
 using FilterResult = std::variant<Score, Refusal, std::string_view>;
 
+// How many nodes gave one result.
+struct CountedResult {
+  FilterResult result;
+  int nodes = 0;
+};
+// Returns one line for each reason among `results`, the most common first.
+std::vector<std::string> DescribeRefusals(std::span<const CountedResult> results,
+                                          const Demand& demand);
+
 // Owns all its nodes and pods. Const methods are thread-safe.
 struct ClusterSnapshot {
   Policy policy;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <random>
+
+#include "cli/plan/refusal_counter.h"
 #include "tests/cli/objects.h"
 
 namespace berth::cli {
@@ -152,6 +155,60 @@ TEST(Plan, AClusterThatIsSampledStillFindsTheOneNodeThatFitsAndStillPacks) {
   EXPECT_EQ(plan.at(1).node_info, plan.at(0).node_info);
   EXPECT_EQ(plan.at(2).node_info, plan.at(0).node_info);
   EXPECT_EQ(plan.at(3).node_info, cluster.FindNode("n17"));
+}
+
+TEST(Plan, TheSchedulersSampleStillFindsTheOneNodeThatFits) {
+  std::string yaml;
+  for (int i = 100; i < 220; ++i) yaml += NodeText{fmt::format("n{}", i), i == 217 ? 5 : 4}.Yaml();
+  EXPECT_THAT(Answers(yaml + Pinned("large", 5).Yaml()), ElementsAre("n217/0/"));
+}
+
+TEST(RefusalCounter, GivesTheReasonsThatAskingEveryNodeGives) {
+  std::mt19937 random(1);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  std::string yaml;
+  for (int i = 0; i < 6; ++i) {
+    yaml += NodeText{.name = fmt::format("n{}", i),
+                     .cpus = 3 + i,
+                     .spec = i == 1 ? "unschedulable: true" : "",
+                     .status = i == 2 ? "mode: observe" : "",
+                     .external = std::to_string(i % 3)}
+                .Yaml();
+  }
+  for (int i = 0; i < 1000; ++i) {
+    std::string limits = fmt::format("cpu: {}m, memory: {}Gi", 1 + below(12'000), 1 + below(24));
+    if (const int count = below(3)) limits += fmt::format(", berth.dev/numa: {}", count);
+    if (const int count = below(3)) {
+      limits += fmt::format(", berth.dev/disk: {}, berth.dev/disk-bandwidth: {}M", count,
+                            10 + below(1500));
+    }
+    yaml += PodText{.name = fmt::format("p{}", i),
+                    .limits = limits,
+                    .spec = below(4) == 0 ? "priority: 2000000" : ""}
+                .Yaml();
+  }
+  ClusterSnapshot cluster = ClusterOf(yaml);
+  RefusalCounter counter(cluster);
+  int from_tables = 0;
+  for (PodInfo& entry : cluster.pods) {
+    entry.pod.demand.numa_preferred = entry.pod.demand.NeedsPools() && below(8) == 0;
+    const auto fitting = std::ranges::find_if(cluster.nodes, [&](const NodeInfo& info) {
+      return std::holds_alternative<Score>(cluster.Filter(info, entry));
+    });
+    const auto reasons = counter.CountIfKnownToFitNowhere(entry);
+    if (fitting != cluster.nodes.end()) {
+      ASSERT_FALSE(reasons) << entry.pod.name;
+      if (below(20) != 0) continue;
+      const Demand& demand = entry.pod.demand;
+      fitting->node.Charge(demand, std::get<Fit>(Place(fitting->node, demand, {})).placement);
+      counter.NodeChanged(fitting - cluster.nodes.begin());
+      continue;
+    }
+    from_tables += reasons.has_value();
+    ASSERT_EQ(reasons ? *reasons : counter.Count(entry), cluster.CountRefusals(entry))
+        << entry.pod.name;
+  }
+  EXPECT_GT(from_tables, 300);
 }
 
 TEST(Plan, AReplicaIsRefusedLikeTheOneBeforeItButAnotherPodIsNot) {

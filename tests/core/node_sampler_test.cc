@@ -85,5 +85,22 @@ TEST_F(NodeSamplerTest, GoesOnUntilItHasANodeWithoutASoftTaint) {
   EXPECT_THAT(Search(2), ElementsAre(99, 0));
 }
 
+TEST(SchedulerSample, TakesTheBestOfEachStretchAndLooksFurtherOnlyIfNoneFits) {
+  SchedulerSample sample(3);
+  // Only even nodes pass the scheduler's checks.
+  const auto best = [&](std::size_t least_that_fits) {
+    const auto passes = [](std::size_t at) { return at % 2 == 0; };
+    return sample.Best(20, passes, [&](std::size_t at) {
+      return passes(at) && at >= least_that_fits ? std::optional(1.0 * at) : std::nullopt;
+    });
+  };
+  EXPECT_EQ(best(0), 4);
+  EXPECT_EQ(best(0), 10);
+  EXPECT_EQ(best(17), 18);  // The scheduler stops at 16.
+  EXPECT_EQ(best(0), 18);
+  EXPECT_EQ(best(0), 8);
+  EXPECT_EQ(best(19), std::nullopt);
+}
+
 }  // namespace
 }  // namespace berth

@@ -2,6 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/placement/disk_limits.h"
+#include "core/placement/pod_mix.h"
 #include "core/placement/room_bound.h"
 #include "core/units/quantity.h"
 #include "tests/core/builders.h"
@@ -67,6 +68,24 @@ RC_GTEST_PROP(Placement, NeverOverbooksAndTheNodeAlwaysFollowsIt, ()) {
       const Account* account = FindResource(node.pool(ref), resource);
       if (account != nullptr) RC_ASSERT(account->Room() >= 0);
     });
+  }
+}
+
+RC_GTEST_PROP(Placement, AMixNeverChangesWhetherAPodFitsAndKeepsScoresInRange, ()) {
+  Policy policy = AnyPolicy();
+  Node node = NodeOf(AnyReport());
+  const Node other = NodeOf(AnyReport());
+  PodMixLearner learner;
+  for (int pod = 0; pod < 30; ++pod) {
+    policy.mix = learner.Learn(std::vector<const Node*>{&node, &other});
+    const Demand demand = AnyDemand();
+    const Rating rating = Rate(node, demand, policy, {});
+    RC_ASSERT(rating.refusal == Rate(node, demand, {}, {}).refusal);
+    RC_ASSERT(rating.score >= 0 && rating.score <= 1);
+    if (!rating.refusal)
+      RC_ASSERT(Allows(node, demand, std::get<Fit>(Place(node, demand, policy)).placement));
+    node.Charge(demand, Settle(node, demand, policy).placement);
+    learner.AddPod(demand);
   }
 }
 

@@ -44,5 +44,25 @@ TEST(Simulator, PackPlacesMoreThanFirstFitAndLessThanTheBound) {
   EXPECT_LT(pack.placed_cpu, SimulateBound(scenario).placed_cpu);
 }
 
+TEST(Simulator, BothStrategiesStrandLessThanFirstFitWhenPodsStay) {
+  const Scenario scenario =
+      MakeScenario({.workload = Workload::kSkewed, .departures = false, .load = 1}, 1);
+  const Tally first_fit = Simulate(scenario, *MakeFirstFit(scenario.servers));
+  for (const Strategy strategy : {Strategy::kSpread, Strategy::kPack}) {
+    const Tally tally = Simulate(scenario, *MakeBerth(scenario.servers, strategy));
+    EXPECT_GT(tally.placed_cpu, first_fit.placed_cpu);
+    EXPECT_EQ(tally.killed, 0);
+  }
+}
+
+TEST(Simulator, SpreadCrowdsFewNodesOfAQuietCluster) {
+  const Scenario scenario =
+      MakeScenario({.workload = Workload::kSkewed, .departures = false, .load = 0.3}, 1);
+  const Tally spread = Simulate(scenario, *MakeBerth(scenario.servers, Strategy::kSpread));
+  EXPECT_LE(spread.servers_crowded, spread.servers_seen / 10);
+  const Tally first_fit = Simulate(scenario, *MakeFirstFit(scenario.servers));
+  EXPECT_GT(first_fit.servers_crowded, first_fit.servers_seen / 5);
+}
+
 }  // namespace
 }  // namespace berth::sim
