@@ -20,4 +20,6 @@ target_sources(berth_proto PRIVATE ${generated})
 target_include_directories(berth_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_compile_definitions(berth_proto PUBLIC GRPC_USE_PROTO_LITE)
 # The kubelet's sockets are local and have no TLS; this build of gRPC is half the size.
-target_link_libraries(berth_proto PUBLIC gRPC::grpc++_unsecure protobuf::libprotobuf-lite)
+# It brings the full protobuf library along, which costs megabytes of memory merely to load. With the
+# lite one ahead of it, the linker finds no use for that.
+target_link_libraries(berth_proto PUBLIC protobuf::libprotobuf-lite gRPC::grpc++_unsecure)
