@@ -18,6 +18,11 @@ constexpr bool kUnreserved = true;
 constexpr Amount kLeastCpuBasis = 3000;
 // How long one pod's growth can hide behind another's shrinking.
 constexpr std::chrono::seconds kRereadPodMemory(30);
+// How long it can go unnoticed, while the disks are idle, that the pods' I/O cannot be read.
+constexpr std::chrono::seconds kRereadPodIo(30);
+// Counters that are dear to read are left alone until they could move a figure by one part in this
+// many of its dead zone.
+constexpr Amount kSlackParts = 8;
 
 template <typename Map, typename Key>
 typename Map::mapped_type At(const Map& map, const Key& key) {
@@ -33,13 +38,9 @@ void ForEachPool(AnyReport& report, Visit visit) {
   for (auto& disk : report.disks) visit(Scope::kDisk, disk.id, disk.resources);
 }
 
-// A cgroup may list one I/O on a volume and again on the drive below it; layers are never added up.
-Amount CgroupIo(const IoByDevice& counters, const HostDisk& disk, Amount Io::*counter) {
-  Amount above = 0;
-  for (const std::string& entry : disk.entries) {
-    if (entry != disk.block->number) above += At(counters, entry).*counter;
-  }
-  return std::max(above, At(counters, disk.block->number).*counter);
+Amount ChargeOn(const HostDisk& disk, const PodCharges& pod, Resource rate) {
+  const auto charges = pod.by_disk.find(disk.id);
+  return charges == pod.by_disk.end() ? 0 : charges->second[rate];
 }
 
 // With one NUMA node the kernel may have no files for it, and the totals say the same.
@@ -85,6 +86,19 @@ struct LoadMeter::Pass {
 
   Amount PerSecond(Amount count) const {
     return std::llround(static_cast<double>(count) / seconds);
+  }
+
+  Amount DeadZoneOn(const HostDisk& disk, Resource rate) const {
+    const Supply* supply = FindResource(*pools.at({Scope::kDisk, disk.id}), rate);
+    return supply != nullptr ? DeadZone(*supply, damping) : 0;
+  }
+
+  MeteredDisk Metered(const HostDisk& disk) const {
+    const auto slack = [&](Resource rate) {
+      const double count = static_cast<double>(DeadZoneOn(disk, rate)) * seconds / kSlackParts;
+      return static_cast<Amount>(std::min(count, 1e18));
+    };
+    return {&disk, {slack(kDiskBandwidth), slack(kDiskIops)}};
   }
 
   template <typename T>
@@ -173,6 +187,7 @@ void LoadMeter::SampleMemory(const Pass& pass) {
       Checked("MemoryLoad", ParseFile(pass.machine.host.At("/proc/meminfo"), HeldMemory));
   const auto pods = Checked("MemoryLoad", pass.OfAllPods(&Cgroups::Memory));
   if (held) Record(pass, {Scope::kNode, "", kMemory, kExternal}, Excess(*held, pods.value_or(0)));
+  SampleNumaMemory(pass, held, pods);
 }
 
 // What pods use of the memory that they are charged. Each pod's figure is dear to read, so it is
@@ -182,7 +197,7 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
     const Supplies* pool = At(pass.pools, std::pair(Scope::kNuma, std::to_string(numa.first)));
     const Supply* memory = pool != nullptr ? FindResource(*pool, kMemory) : nullptr;
     return memory != nullptr && std::abs(numa.second - At(pod_memory_.all_pods, numa.first)) >=
-                                    pass.damping.dead_zone.Times(memory->physical) / 8;
+                                    pass.damping.dead_zone.Times(memory->physical) / kSlackParts;
   });
   if (moved || last_ >= pod_memory_.read + kRereadPodMemory) pod_memory_ = {last_, all_pods};
 
@@ -200,6 +215,7 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
       sum = SaturatingAdd(sum, charges[kMemory]);
     }
     for (const auto& [id, amount] : charged) reserved[id] += std::min(At(used->second, id), amount);
+    if (!pass.pods.by_pod) continue;
     for (const auto& [id, amount] : used->second) {
       RecordExcess(pass, {Scope::kNuma, std::to_string(id), kMemory}, pod.uid,
                    Excess(amount, At(charged, id)));
@@ -208,24 +224,28 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
   return reserved;
 }
 
-void LoadMeter::SampleNumaMemory(const Pass& pass) {
+void LoadMeter::SampleNumaMemory(const Pass& pass, std::optional<Amount> all_held,
+                                 std::optional<Amount> all_pods) {
   const Machine& machine = pass.machine;
   const std::vector<Topology::Numa>& nodes = machine.topology.numa;
-  const ByNumaNode pods =
-      machine.cgroups.ok() ? Checked("MemoryLoad", CgroupMemory(machine, machine.cgroups->Pods()))
-                                 .value_or(ByNumaNode{})
-                           : ByNumaNode{};
+  ByNumaNode pods;
+  if (nodes.size() == 1) {
+    if (all_pods) pods[nodes[0].id] = *all_pods;
+  } else if (machine.cgroups.ok()) {
+    pods = Checked("MemoryLoad", pass.OfAllPods(&Cgroups::MemoryByNumaNode)).value_or(ByNumaNode{});
+  }
   ByNumaNode held;
   ByNumaNode sizes;
   for (const Topology::Numa& numa : nodes) {
     const int home = HomeOf(machine.topology, numa.id);
     sizes[home] = SaturatingAdd(sizes[home], numa.memory);
     if (home != numa.id) continue;
-    const std::string meminfo = nodes.size() == 1 ? machine.host.At("/proc/meminfo")
-                                                  : NumaFolder(machine.host, numa.id) + "/meminfo";
-    if (const auto amount = Checked("MemoryLoad", ParseFile(meminfo, HeldMemory))) {
-      held[numa.id] = *amount;
-    }
+    const std::optional<Amount> amount =
+        nodes.size() == 1
+            ? all_held
+            : Checked("MemoryLoad",
+                      ParseFile(NumaFolder(machine.host, numa.id) + "/meminfo", HeldMemory));
+    if (amount) held[numa.id] = *amount;
   }
 
   ByNumaNode reserved = ReservedMemory(pass, pods);
@@ -260,80 +280,106 @@ void LoadMeter::SampleHugePages(const Pass& pass) {
   }
 }
 
+// The kernel adds up every container for this reading. Pods cannot have done more than the disks
+// have, so it is kept while those stay within their slack.
+LoadMeter::IoCounters LoadMeter::ReadAllPodsIo(const Pass& pass,
+                                               const std::vector<MeteredDisk>& metered,
+                                               IoByDevice disks,
+                                               const std::optional<IoCounters>& before) {
+  const auto is_idle = [&](const MeteredDisk& each) {
+    const auto is_counted = [&](const std::string& entry) {
+      return before->all_pods.contains(entry);
+    };
+    return !each.Matters(each.Gain(disks, before->disks_at_pods_read)) &&
+           (pass.machine.cgroups->v2() || std::ranges::all_of(each.disk->entries, is_counted));
+  };
+  if (pass.machine.cgroups.ok() && before && before->pods_read &&
+      last_ < *before->pods_read + kRereadPodIo && std::ranges::all_of(metered, is_idle)) {
+    return {std::move(disks), before->all_pods, before->pods_read, before->disks_at_pods_read};
+  }
+  std::optional<IoByDevice> all_pods = Checked("DiskLoad", pass.OfAllPods(&Cgroups::DiskIo));
+  if (!all_pods) return {std::move(disks)};
+  return {disks, *std::move(all_pods), last_, disks};
+}
+
 void LoadMeter::SampleDiskIo(const Pass& pass) {
   const Machine& machine = pass.machine;
   const auto disks =
       Checked("DiskLoad", ParseFile(machine.host.At("/proc/diskstats"), ParseDiskStats));
-  const auto all_pods = Checked("DiskLoad", pass.OfAllPods(&Cgroups::DiskIo));
   const std::optional<IoCounters> before = std::exchange(io_, std::nullopt);
-  if (!disks) return;
-  io_ = IoCounters{*disks, all_pods.value_or(IoByDevice{})};
-  for (const PodCharges& pod : pass.pods.charges) {
-    const bool has_rate = std::any_of(pod.by_disk.begin(), pod.by_disk.end(), [](const auto& disk) {
-      return disk.second[kDiskBandwidth] > 0 || disk.second[kDiskIops] > 0;
-    });
-    if (!has_rate && !pass.pods.by_pod) continue;
-    // While no pod does any I/O, each pod's counters stand still too.
-    const bool quiet =
-        before && before->all_pods == io_->all_pods && before->by_pod.contains(pod.cgroup);
-    io_->by_pod[pod.cgroup] = quiet ? before->by_pod.at(pod.cgroup)
-                                    : machine.cgroups->DiskIo(pod.cgroup).value_or(IoByDevice{});
+  if (!disks) {
+    pod_io_ = {};
+    return;
+  }
+  const auto has_counters = [&](const HostDisk& disk) {
+    return disk.block && disks->contains(disk.block->number);
+  };
+  std::vector<MeteredDisk> metered;
+  for (const HostDisk& disk : machine.disks.disks) {
+    if (disk.missing.empty() && has_counters(disk)) metered.push_back(pass.Metered(disk));
+  }
+  const IoCounters& now = io_.emplace(ReadAllPodsIo(pass, metered, *disks, before));
+  std::vector<PodIoTracker::Change> changes;
+  if (machine.cgroups.ok()) {
+    changes = pod_io_.Sample(*machine.cgroups, pass.pods, metered, now.all_pods,
+                             before ? before->all_pods : now.all_pods);
   }
 
   for (const HostDisk& disk : machine.disks.disks) {
     if (!disk.missing.empty()) continue;
-    if (!disk.block || !disks->contains(disk.block->number)) {
+    if (!has_counters(disk)) {
       conditions_.push_back(
           {"DiskLoad", "NoCounters",
            "the kernel has no I/O counters for the disk under " + disk.settings.path});
       continue;
     }
     for (const std::string& entry : disk.entries) {
-      if (!all_pods || machine.cgroups->v2() || all_pods->contains(entry)) continue;
+      if (!now.pods_read || machine.cgroups->v2() || now.all_pods.contains(entry)) continue;
       uncounted_.push_back(entry);
       conditions_.push_back({"DiskLoad", "PodsNotCounted",
                              "cgroup v1 has no count of pods' I/O under " + disk.settings.path +
                                  ", so all of it is taken for outside load"});
     }
-    if (!before || !before->disks.contains(disk.block->number)) continue;
+    if (before && before->disks.contains(disk.block->number)) {
+      RecordDiskIo(pass, pass.Metered(disk), *before, now, changes);
+    }
+  }
+}
 
-    for (const auto& rate :
-         {std::pair(kDiskBandwidth, &Io::bytes), std::pair(kDiskIops, &Io::operations)}) {
-      const auto gain = [&](const IoByDevice& now, const IoByDevice& then) {
-        return CgroupIo(now, disk, rate.second) - CgroupIo(then, disk, rate.second);
-      };
-      const std::string& number = disk.block->number;
-      const Amount total = disks->at(number).*rate.second - before->disks.at(number).*rate.second;
-      const Amount pods = gain(io_->all_pods, before->all_pods);
-      // On cgroup v1 a pod takes its count along when it goes, so this sample says nothing.
-      if (total < 0 || pods < 0) continue;
-      Amount reserved = 0;
-      Amount idle = 0;
+void LoadMeter::RecordDiskIo(const Pass& pass, const MeteredDisk& metered, const IoCounters& before,
+                             const IoCounters& now,
+                             const std::vector<PodIoTracker::Change>& changes) {
+  const HostDisk& disk = *metered.disk;
+  const std::string& number = disk.block->number;
+  for (const auto& [rate, counter] :
+       {std::pair(kDiskBandwidth, &Io::bytes), std::pair(kDiskIops, &Io::operations)}) {
+    const Amount total = now.disks.at(number).*counter - before.disks.at(number).*counter;
+    const Amount pods = metered.Gain(now.all_pods, before.all_pods).*counter;
+    // On cgroup v1 a pod takes its count along when it goes, so this sample says nothing.
+    if (total < 0 || pods < 0) continue;
+    const AccountKey key{Scope::kDisk, disk.id, rate};
+    Amount reserved = 0;
+    for (const PodIoTracker::Change& change : changes) {
+      const Amount used = pass.PerSecond(metered.Gain(change.now, change.then).*counter);
+      const Amount charged = ChargeOn(disk, *change.pod, rate);
+      reserved += std::clamp<Amount>(used, 0, charged);
+      if (!change.first) RecordExcess(pass, key, change.pod->uid, Excess(used, charged));
+    }
+    // Pods' I/O is counted before the kernel merges it, so it can exceed the disk's own count.
+    const Amount external = pass.PerSecond(Excess(total, pods));
+    Record(pass, {Scope::kDisk, disk.id, rate, kExternal}, external);
+    Record(pass, {Scope::kDisk, disk.id, rate, kUnreserved},
+           Excess(pass.PerSecond(std::min(pods, total)), reserved));
+    if (!now.pods_read ||
+        std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
+      RecordDoubt(key, external, kUnlimited);
+    } else if (external > pass.DeadZoneOn(disk, rate)) {
+      Amount charged = 0;
       for (const PodCharges& pod : pass.pods.charges) {
-        const Amount used =
-            pass.PerSecond(gain(At(io_->by_pod, pod.cgroup), At(before->by_pod, pod.cgroup)));
-        const Amount charged = At(pod.by_disk, disk.id)[rate.first];
-        reserved += std::clamp<Amount>(used, 0, charged);
-        idle = SaturatingAdd(idle, Excess(charged, std::max<Amount>(used, 0)));
-        // At a pod's first reading, `used` is all that it has done since it started.
-        if (before->by_pod.contains(pod.cgroup)) {
-          RecordExcess(pass, {Scope::kDisk, disk.id, rate.first}, pod.uid, Excess(used, charged));
-        }
+        charged = SaturatingAdd(charged, ChargeOn(disk, pod, rate));
       }
-      // Pods' I/O is counted before the kernel merges it, so it can exceed the disk's own count.
-      Record(pass, {Scope::kDisk, disk.id, rate.first, kExternal},
-             pass.PerSecond(Excess(total, pods)));
-      Record(pass, {Scope::kDisk, disk.id, rate.first, kUnreserved},
-             Excess(pass.PerSecond(std::min(pods, total)), reserved));
-      const Amount external = pass.PerSecond(Excess(total, pods));
-      const AccountKey key{Scope::kDisk, disk.id, rate.first};
-      const Supply* supply = FindResource(*pass.pools.at({Scope::kDisk, disk.id}), rate.first);
-      if (!all_pods || std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
-        RecordDoubt(key, external, kUnlimited);
-      } else if (idle > 0 && supply != nullptr && external > DeadZone(*supply, pass.damping) &&
-                 PodsWriteUnseen(machine)) {
-        RecordDoubt(key, external, idle);
-      }
+      const Amount idle = Excess(charged, reserved);
+      if (idle > 0 && PodsWriteUnseen(pass.machine)) RecordDoubt(key, external, idle);
     }
   }
 }
@@ -372,7 +418,6 @@ void LoadMeter::Sample(const Machine& machine, const Report& report, const PodUs
   SampleCpu(pass);
   SampleDiskIo(pass);
   SampleMemory(pass);
-  SampleNumaMemory(pass);
   SampleHugePages(pass);
   SampleDiskSpace(pass);
   // With no figure for the pods, all use was taken for outside use.

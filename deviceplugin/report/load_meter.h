@@ -10,34 +10,9 @@
 
 #include "core/model/damping.h"
 #include "deviceplugin/host/machine.h"
+#include "deviceplugin/report/pod_io.h"
 
 namespace berth::plugin {
-
-// What one running pod is charged in the pools where it can use more than that: memory on NUMA
-// nodes, and bandwidth and IOPS on disks. Anything beyond it is unreserved use.
-struct PodCharges {
-  std::string cgroup;
-  std::map<int, Amounts> by_numa_node;
-  std::map<std::string, Amounts> by_disk;
-  std::string uid;
-  // By disk id: space that the pod reserved although it has no scratch folder to measure.
-  std::map<std::string, Amount> unmeasured_space;
-};
-
-// A disk's used space, divided up by the latest measurement of its scratch folders.
-struct SpaceUse {
-  Amount external = 0;
-  Amount unreserved = 0;
-  std::map<std::string, Amount> excess;  // Each pod's part of `unreserved`, by UID.
-};
-
-struct PodUse {
-  std::vector<PodCharges> charges;
-  std::map<std::string, SpaceUse> space;  // By disk id. With no entry, all use is external.
-  // Whether to find out which pods the unreserved use is of. That costs a reading for every pod,
-  // and `charges` must then list those that are charged nothing too.
-  bool by_pod = false;
-};
 
 // One resource of one pool. The pool's id is as in Report::PoolId(), and empty for the whole node.
 using AccountKey = std::tuple<Scope, std::string, Resource>;
@@ -84,7 +59,9 @@ class LoadMeter {
   struct IoCounters {
     IoByDevice disks;
     IoByDevice all_pods;
-    std::map<std::string, IoByDevice> by_pod;
+    // When `all_pods` was read, and `disks` at that time. No time if it could not be read.
+    std::optional<Time> pods_read;
+    IoByDevice disks_at_pods_read;
   };
   struct PodMemory {
     Time read;
@@ -94,10 +71,16 @@ class LoadMeter {
 
   void SampleCpu(const Pass& pass);
   void SampleMemory(const Pass& pass);
-  void SampleNumaMemory(const Pass& pass);
+  // `all_held` and `all_pods` are the whole machine's figures.
+  void SampleNumaMemory(const Pass& pass, std::optional<Amount> all_held,
+                        std::optional<Amount> all_pods);
   ByNumaNode ReservedMemory(const Pass& pass, const ByNumaNode& all_pods);
   void SampleHugePages(const Pass& pass);
+  IoCounters ReadAllPodsIo(const Pass& pass, const std::vector<MeteredDisk>& metered,
+                           IoByDevice disks, const std::optional<IoCounters>& before);
   void SampleDiskIo(const Pass& pass);
+  void RecordDiskIo(const Pass& pass, const MeteredDisk& metered, const IoCounters& before,
+                    const IoCounters& now, const std::vector<PodIoTracker::Change>& changes);
   void SampleDiskSpace(const Pass& pass);
   void Record(const Pass& pass, const Key& key, Amount sample);
   void RecordExcess(const Pass& pass, const AccountKey& key, const std::string& uid, Amount excess);
@@ -115,6 +98,7 @@ class LoadMeter {
   std::optional<Time> pods_had_unwritten_;
   std::optional<CpuCounters> cpu_;
   std::optional<IoCounters> io_;
+  PodIoTracker pod_io_;
   PodMemory pod_memory_;
 };
 

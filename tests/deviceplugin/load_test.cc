@@ -14,7 +14,7 @@ class LoadTest : public testing::Test {
   // A second passes, and every sample is published.
   void Sample() {
     Machine machine = host_.Survey(profile_);
-    report_ = DescribeMachine(machine, {}, {}, {});
+    report_ = DescribeMachine(machine, profile_, {}, {});
     meter_.Sample(machine, report_, pods_, damping_, now_ += std::chrono::seconds(1));
     meter_.Apply(report_);
   }
@@ -37,8 +37,9 @@ class LoadTest : public testing::Test {
     host_.Write(cgroup + "/io.stat",
                 fmt::format("8:0 rbytes={} rios={}\n", megabytes * kMega, megabytes));
   }
-  std::string AddPod(PodCharges charges) {
-    std::string cgroup = host_.AddPodCgroup("p");
+  std::string AddPod(PodCharges charges, const std::string& uid = "p") {
+    std::string cgroup = host_.AddPodCgroup(uid);
+    charges.uid = uid;
     charges.cgroup = cgroup.substr(std::string_view("sys/fs/cgroup").size());
     pods_.charges.push_back(std::move(charges));
     return cgroup;
@@ -129,6 +130,66 @@ TEST_F(LoadTest, DiskUseIsSplitLikewise) {
   SetIo(192, 8);
   Sample();
   EXPECT_EQ(OnDisk(kDiskBandwidth).external, 32 * kMega);
+}
+
+// The disk's dead zone is 16 MB/s and 160 IOPS, so its slack in a sample is 2 MB and 20 operations.
+class SparingLoadTest : public LoadTest {
+ protected:
+  static constexpr const char* kDiskId = "wwn-0x5000c500a1b2c3d4";
+
+  SparingLoadTest() {
+    profile_.resources[kDiskBandwidth].capacity = 800 * kMega;
+    profile_.resources[kDiskIops].capacity = 8000;
+    damping_.dead_zone = {20'000};
+    pods_.by_pod = true;
+    busy_ = AddPod({.by_disk = {{kDiskId, {{kDiskBandwidth, 16 * kMega}}}}}, "busy");
+    idle_ = AddPod({}, "idle");
+    Count(0, 0, 0, 0);
+  }
+  // Sets the counters, in megabytes, and returns each pod's excess in the next sample.
+  std::map<std::string, Amount> Count(int on_disk, int all_pods, int busy, int idle) {
+    SetIo(on_disk, all_pods);
+    SetCgroupIo(busy_, busy);
+    SetCgroupIo(idle_, idle);
+    Sample();
+    const auto reading = meter_.latest().find({Scope::kDisk, kDiskId, kDiskBandwidth});
+    if (reading == meter_.latest().end()) return {};
+    std::map<std::string, Amount> excess = reading->second.excess;
+    for (auto& [uid, amount] : excess) amount /= kMega;
+    return excess;
+  }
+
+  std::string busy_;
+  std::string idle_;
+};
+
+TEST_F(SparingLoadTest, AnIdlePodIsReadInTheSampleInWhichOthersDoNotExplainTheTotal) {
+  using ByUid = std::map<std::string, Amount>;
+  EXPECT_EQ(Count(48, 48, 48, 0), (ByUid{{"busy", 32}}));
+  // Its counter is not looked at, as the impossible figure shows.
+  EXPECT_EQ(Count(96, 96, 96, 500), (ByUid{{"busy", 32}}));
+  EXPECT_EQ(Count(184, 184, 144, 40), (ByUid{{"busy", 32}, {"idle", 40}}));
+  EXPECT_EQ(OnDisk(kDiskBandwidth).unreserved, 72 * kMega);
+}
+
+TEST_F(SparingLoadTest, ATrickleIsReadOnceItAddsUpToTheSlack) {
+  EXPECT_TRUE(Count(1, 1, 0, 1).empty());
+  EXPECT_TRUE(Count(2, 2, 0, 2).empty());
+  EXPECT_EQ(Count(3, 3, 0, 3).at("idle"), 3);
+}
+
+TEST_F(SparingLoadTest, OnIdleDisksThePodsTotalIsReadEveryHalfMinute) {
+  host_.Remove(all_pods_ + "/io.stat");
+  const auto unreadable = [&] {
+    Sample();
+    return std::ranges::any_of(report_.conditions, [](const Condition& condition) {
+      return condition.message.find("io.stat") != std::string::npos;
+    });
+  };
+  EXPECT_FALSE(unreadable());
+  now_ += std::chrono::seconds(30);
+  EXPECT_TRUE(unreadable());
+  EXPECT_TRUE(unreadable());
 }
 
 TEST_F(LoadTest, AnUnreadableSourceIsAConditionAndKeepsItsLastFigure) {
