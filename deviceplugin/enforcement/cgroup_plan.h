@@ -15,6 +15,7 @@ struct PodCgroupSpec {
   bool pin_withheld = false;
   // False outside enforce mode, where even what was written earlier is left as it is.
   bool enforced = false;
+  bool operator==(const PodCgroupSpec&) const = default;
 };
 
 struct CgroupPlan {

@@ -9,8 +9,9 @@ namespace {
 // and short enough that a pod which is stuck pulling an image costs little.
 constexpr std::chrono::seconds kPodStart(20);
 constexpr std::chrono::seconds kContainerStart(3);
-// The kernel changes a cpuset by itself when a CPU goes offline, and inotify does not report that.
-constexpr std::chrono::seconds kVerifyPinAnyway(60);
+// The kernel changes a cpuset by itself when a CPU goes offline, and drops a limit along with its
+// device. inotify reports neither.
+constexpr std::chrono::seconds kVerifyAnyway(60);
 
 }  // namespace
 
@@ -81,17 +82,26 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
   pod.applied = pinned.ok() && limited.ok();
 }
 
-// On cgroup v2 a pod has three files to read. On v1 it has a dozen, so there they are read again
-// only after inotify has reported a write or a new container.
+// A pod has three files to read on cgroup v2 and a dozen on v1, so they are read again only after
+// inotify has reported a write or a new container.
 void Enforcer::Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
-  if (!pod.applied || !pod.cgroup || !cgroups.ok() || cgroups->v2()) return Write(cgroups, pod);
+  if (!pod.applied || !pod.cgroup || !cgroups.ok()) return Write(cgroups, pod);
   const std::string& uid = pod.spec.pod->kubelet_uid;
   const Clock::time_point now = Clock::now();
   const bool quiet = pod.verified && watch_.IsQuiet(uid);
-  if (quiet && now < *pod.verified + kVerifyPinAnyway) return;
+  if (quiet && now < *pod.verified + kVerifyAnyway) return;
   pod.verified = now;
+  if (quiet && cgroups->v2()) return Write(cgroups, pod);
   if (quiet && HasPin(*cgroups, *pod.cgroup, pod.spec.pin)) return;
   watch_.Forget(uid);
+  if (cgroups->v2()) {
+    // The files also start afresh when the cgroup is made again, and when its parent takes a
+    // controller away and gives it back.
+    const std::string folder = cgroups->Folder("", *pod.cgroup);
+    watch_.Add(uid, folder);
+    watch_.AddShared(uid, folder.substr(0, folder.rfind('/')));
+    return Write(cgroups, pod);
+  }
   if (!pod.spec.pin.cpus.empty()) watch_.Add(uid, cgroups->Folder("cpuset", *pod.cgroup));
   if (!pod.spec.limits.empty()) {
     const std::string folder = cgroups->Folder("blkio", *pod.cgroup) + "/";
@@ -129,7 +139,7 @@ std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>
       continue;
     }
     PodState& pod = locked->state;
-    pod.Update(spec);
+    if (pod.spec != spec) pod.Update(spec);
     if (verify || !pod.applied) Verify(cgroups, pod);
     if (spec.pod->phase != kube::Pod::Phase::kRunning || spec.pod->deleting) continue;
     if (const absl::Status status = pod.InForce(cgroups); !status.ok()) {

@@ -9,10 +9,18 @@ namespace berth::plugin {
 
 FolderWatch::FolderWatch() : inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
-void FolderWatch::Add(const std::string& owner, const std::string& folder) {
+int FolderWatch::Watch(const std::string& owner, const std::string& folder) {
   const int watch = inotify_add_watch(inotify_.get(), folder.c_str(), IN_MODIFY | IN_CREATE);
-  if (watch >= 0) owners_[watch] = owner;
   quiet_.try_emplace(owner, true).first->second &= watch >= 0;
+  return watch;
+}
+
+void FolderWatch::Add(const std::string& owner, const std::string& folder) {
+  if (const int watch = Watch(owner, folder); watch >= 0) owners_[watch] = owner;
+}
+
+void FolderWatch::AddShared(const std::string& owner, const std::string& folder) {
+  if (const int watch = Watch(owner, folder); watch >= 0) shared_.insert(watch);
 }
 
 void FolderWatch::Forget(const std::string& owner) {
@@ -29,10 +37,12 @@ void FolderWatch::Poll() {
     for (const char* at = buffer; at < buffer + size;) {
       inotify_event event{};
       std::memcpy(&event, at, sizeof event);
+      const std::string_view name(at + sizeof event, event.len);
       at += sizeof event + event.len;
+      if ((event.mask & IN_MODIFY) != 0 && name.find(".events") != std::string_view::npos) continue;
       if (const auto found = owners_.find(event.wd); found != owners_.end()) {
         quiet_[found->second] = false;
-      } else if ((event.mask & IN_Q_OVERFLOW) != 0) {
+      } else if ((event.mask & IN_Q_OVERFLOW) != 0 || shared_.contains(event.wd)) {
         for (auto& [owner, quiet] : quiet_) quiet = false;
       }
     }

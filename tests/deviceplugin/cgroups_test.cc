@@ -106,6 +106,23 @@ TEST(FolderWatch, IsQuietUntilAFileIsWrittenOrAFolderMade) {
   }
 }
 
+TEST(FolderWatch, ASharedFolderCountsForAllAndTheKernelsEventFilesForNone) {
+  const TempFolder root;
+  FolderWatch watch;
+  for (const std::string name : {"a", "b"}) root.Write(name + "/memory.events", "");
+  for (const std::string name : {"a", "b"}) {
+    watch.Add(name, root.path() + "/" + name);
+    watch.AddShared(name, root.path());
+  }
+  root.Write("a/memory.events", "high 1");
+  watch.Poll();
+  EXPECT_TRUE(watch.IsQuiet("a"));
+  watch.Forget("a");
+  root.Write("cgroup.subtree_control", "-cpuset");
+  watch.Poll();
+  EXPECT_FALSE(watch.IsQuiet("b"));
+}
+
 TEST(KernelText, ReadsOddButRealFiles) {
   EXPECT_TRUE(ParseIoStat("7:0 8:0 rbytes=1 wbytes=2 rios=3 wios=4 dbytes=99 dios=9\n").value() ==
               (IoByDevice{{"7:0", {}}, {"8:0", {3, 7}}}));
