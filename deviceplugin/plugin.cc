@@ -32,10 +32,7 @@ absl::Status CheckAllAdmitted(const PodSource& source) {
   BERTH_ASSIGN_OR_RETURN(const std::vector<PodPtr> pods, source.List(std::chrono::seconds(2)));
   std::vector<std::string> waiting;
   for (const PodPtr& pod : pods) {
-    if (pod->demand.NeedsSlots() && pod->phase == kube::Pod::Phase::kPending && !pod->admitted &&
-        !pod->deleting) {
-      waiting.push_back(pod->Key());
-    }
+    if (AwaitsSlots(*pod)) waiting.push_back(pod->Key());
   }
   if (waiting.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError("the kubelet has not admitted " + Join(waiting, ", "));

@@ -13,7 +13,7 @@ bool AsksForSlots(const kube::Pod& pod) {
 }  // namespace
 
 bool HasUnassignedPods(const Snapshot& snapshot) {
-  return std::any_of(snapshot.pods.begin(), snapshot.pods.end(), [&](const auto& entry) {
+  return std::ranges::any_of(*snapshot.pods, [&](const auto& entry) {
     const kube::Pod& pod = *entry.second;
     return pod.admitted && AsksForSlots(pod) && snapshot.AssignmentOf(pod) == nullptr;
   });
@@ -31,9 +31,10 @@ Assignments AssignmentsFromKubelet(const std::vector<ListedPod>& listing,
   std::map<std::string, int> times_listed;
   for (const ListedPod& listed : listing) ++times_listed[listed.Key()];
 
+  const PodsByName known_pods(snapshot);
   Assignments found;
   for (const ListedPod& listed : listing) {
-    const PodPtr pod = snapshot.FindPod(listed.Key());
+    const PodPtr pod = known_pods.Find(listed.ns, listed.name);
     // Until a pod is admitted, the ids under its name may also be those of its predecessor.
     if (!pod || !pod->admitted || !AsksForSlots(*pod) || times_listed[listed.Key()] > 1) continue;
     Assignment& assignment =

@@ -38,7 +38,47 @@ bool HoldsItsIds(const kube::Pod& pod, const ListedPod& listed, const Snapshot& 
   return assignment != nullptr && (holds(Scope::kNuma) || holds(Scope::kDisk));
 }
 
+bool IsHalfServed(const Assignment& assignment) {
+  return assignment.pod && !assignment.gone && std::ranges::any_of(kPoolKinds, [&](Scope kind) {
+           return std::ssize(assignment.slots[kind]) <
+                  assignment.pod->demand.requests[SlotResource(kind)];
+         });
+}
+
+// Returns the pod that the kubelet will probably admit next. It takes the oldest first.
+PodPtr NextToBeAdmitted(const Snapshot& snapshot) {
+  PodPtr next;
+  for (const auto& [uid, pod] : *snapshot.pods) {
+    if (!AwaitsSlots(*pod) || snapshot.AssignmentOf(*pod) != nullptr) continue;
+    if (!next || pod->created < next->created) next = pod;
+  }
+  return next;
+}
+
 }  // namespace
+
+PodIdentifier::~PodIdentifier() {
+  if (early_answer_.valid()) early_answer_.wait();
+}
+
+void PodIdentifier::BeginCall(const Snapshot& snapshot) {
+  early_key_.clear();
+  // Behind a question that is still unanswered, a new one would only wait longer.
+  if (early_answer_.valid() && !IsReady(early_answer_)) return;
+  // The last call's pod needs no second confirmation for its other resource.
+  const auto last = snapshot.assignments->find(last_);
+  if (last != snapshot.assignments->end() && IsHalfServed(last->second)) return;
+  const PodPtr pod = NextToBeAdmitted(snapshot);
+  if (!pod) return;
+  early_key_ = pod->Key();
+  early_answer_ = queue_.Submit([this, pod] { return source_.Get(pod->ns, pod->name); });
+}
+
+absl::StatusOr<PodPtr> PodIdentifier::Confirm(const ListedPod& listed) {
+  if (listed.Key() != early_key_) return source_.Get(listed.ns, listed.name);
+  early_key_.clear();
+  return early_answer_.get();
+}
 
 absl::StatusOr<PodPtr> PodIdentifier::Identify(const Snapshot& snapshot, Scope kind) {
   const std::string last = std::exchange(last_, {});
@@ -49,6 +89,7 @@ absl::StatusOr<PodPtr> PodIdentifier::Identify(const Snapshot& snapshot, Scope k
   std::map<std::string, std::int64_t> lacking;
   std::vector<PodPtr> candidates;
   absl::Status api;
+  const PodsByName known_pods(snapshot);
   for (const ListedPod& listed : listing) {
     const auto lacks = [&](const PodPtr& pod, Scope resource) {
       return pod && Lacks(*pod, listed, snapshot, resource);
@@ -56,11 +97,11 @@ absl::StatusOr<PodPtr> PodIdentifier::Identify(const Snapshot& snapshot, Scope k
     // The name may have passed to a new pod that the watch has not shown yet, so ask. If that new
     // pod is the first of its name to want a slot, the watch catches up within the caller's
     // retries.
-    PodPtr pod = snapshot.FindPod(listed.Key());
+    PodPtr pod = known_pods.Find(listed.ns, listed.name);
     if (pod && !lacks(pod, Scope::kNuma) && !lacks(pod, Scope::kDisk)) continue;
     const bool half_served = pod && pod->kubelet_uid == last && HoldsItsIds(*pod, listed, snapshot);
     if (api.ok() && !half_served) {
-      const absl::StatusOr<PodPtr> fresh = source_.Get(listed.ns, listed.name);
+      const absl::StatusOr<PodPtr> fresh = Confirm(listed);
       api = fresh.status();
       if (api.ok()) pod = *fresh;
     }

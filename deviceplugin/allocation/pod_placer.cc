@@ -105,7 +105,7 @@ bool PodPlacer::AssignPodsWithoutSlots(const Snapshot& snapshot) {
     state_.assignments().Repin(pod->kubelet_uid, decision.placement.numa_nodes);
     lock.unlock();
     // The pod may have been deleted since the snapshot, when there was no assignment to tell.
-    if (!state_.Get().pods.contains(pod->kubelet_uid))
+    if (!state_.Get().pods->contains(pod->kubelet_uid))
       state_.assignments().PodDeleted(pod->kubelet_uid);
     Announce(*pod, decision, snapshot.survey->report);
   }

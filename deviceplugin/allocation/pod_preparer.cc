@@ -5,6 +5,9 @@
 namespace berth::plugin {
 namespace {
 
+// Time for the kubelet's other PreStartContainer call, and too little to make a container in.
+constexpr std::chrono::milliseconds kBeforeContainerExists(10);
+
 absl::Status DiskIsGone(const std::string& path, std::string_view why) {
   return absl::FailedPreconditionError(
       fmt::format("the pod's scratch disk at {} is {}", path, why));
@@ -90,7 +93,7 @@ absl::Status PodPreparer::ApplyCgroups(const std::vector<PodPtr>& pods) {
     if (wanted.pin_withheld) status = absl::UnavailableError(survey.managers_unknown);
     if (absl::IsNotFound(outcome) || (!status.ok() && !absl::IsNotFound(status))) outcome = status;
   }
-  state_.Wake();  // The reconcile loop has a new container to look out for.
+  state_.Wake(kBeforeContainerExists);  // The reconcile loop has a new container to look out for.
   return outcome;
 }
 

@@ -77,6 +77,7 @@ std::map<std::string, std::string> FirstSlotByDisk(const SlotIds& ids) {
 }  // namespace
 
 PodPtr SlotAllocator::IdentifyAndPlace(Scope kind) {
+  identifier_.BeginCall(state_.Get());
   const absl::StatusOr<PodPtr> pod =
       Retry(timeout_, [&] { return identifier_.Identify(state_.Get(), kind); });
   if (pod.ok()) {

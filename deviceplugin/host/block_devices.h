@@ -27,6 +27,7 @@ struct BlockDisk {
   DiskKind kind = DiskKind::kVirtual;  // An array has the kind of its slowest drive.
   std::vector<std::string> drives;     // The drives below it, or its own name if it is one.
   IdSet numa_nodes;
+  bool operator==(const BlockDisk&) const = default;
 };
 
 // Knows the devices that were in /sys/block at its construction.

@@ -7,9 +7,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "deviceplugin/host/io_queue.h"
 #include "deviceplugin/host/sysfs.h"
-#include "support/deadline.h"
 
 namespace berth::plugin {
 namespace {
@@ -288,9 +286,10 @@ std::map<std::string, std::string> HostDisks::Paths() const {
 std::optional<absl::StatusOr<Space>> DiskFinder::AskSpace(const std::string& path) {
   if (unanswered_.contains(path)) return std::nullopt;
   const auto now = std::chrono::steady_clock::now();
-  auto result = Detach([read = reader_.read, path = host_.At(path)] { return read(path); });
+  auto result = queue_->Submit([read = reader_.read, path = host_.At(path)] { return read(path); });
   if (IsReady(result, reader_.wait)) return result.get();
   unanswered_[path] = {std::move(result), now};
+  queue_ = std::make_unique<IoQueue>();  // The old one's thread stays with the disk that hangs.
   return std::nullopt;
 }
 

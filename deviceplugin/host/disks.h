@@ -13,6 +13,7 @@
 #include "core/model/config.h"
 #include "deviceplugin/host/block_devices.h"
 #include "deviceplugin/host/file_system.h"
+#include "deviceplugin/host/io_queue.h"
 
 namespace berth::plugin {
 
@@ -45,6 +46,7 @@ struct HostDisk {
   Amount Floor() const;
   // Why it takes no new pods, or empty if it does.
   std::string Fault() const;
+  bool operator==(const HostDisk&) const = default;
 };
 
 struct HostDisks {
@@ -55,6 +57,7 @@ struct HostDisks {
 
   const HostDisk* Find(const std::string& id) const;
   std::map<std::string, std::string> Paths() const;  // Each disk's path, by id.
+  bool operator==(const HostDisks&) const = default;
 };
 
 // Remembers what it found, so that a disk that goes missing is reported as such. Not thread-safe.
@@ -91,6 +94,7 @@ class DiskFinder {
 
   HostPaths host_;
   SpaceReader reader_;
+  std::unique_ptr<IoQueue> queue_ = std::make_unique<IoQueue>();
   HostDisks found_;
   std::map<std::string, Reading> unanswered_;  // By path.
   // What the last scan was made from.

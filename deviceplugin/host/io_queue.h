@@ -2,28 +2,37 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <future>
 #include <memory>
-
-#include "core/status.h"
 
 namespace berth::plugin {
 
 // Runs jobs in order on a background thread, so a disk that hangs costs one thread however many
-// jobs wait for it. The thread exists only while there are jobs, and is never joined: a job can
-// outlive the queue, so it must own everything that it uses. Thread-safe.
+// jobs wait for it. Starting a thread costs more than most jobs do, so the thread waits for another
+// job for some seconds before it ends. It is never joined: a job can outlive the queue, so it must
+// own everything that it uses, unless the caller waits for its result. Thread-safe.
 class IoQueue {
  public:
   IoQueue();
+  IoQueue(const IoQueue&) = delete;
+  IoQueue& operator=(const IoQueue&) = delete;
+  ~IoQueue();
 
-  std::shared_future<absl::Status> Submit(std::function<absl::Status()> job);
+  // Returns a std::future of the job's result.
+  template <typename Job>
+  auto Submit(Job job) {
+    std::packaged_task<decltype(job())()> task(std::move(job));
+    auto result = task.get_future();
+    Push(std::packaged_task<void()>(std::move(task)));
+    return result;
+  }
 
   // How long the current job has been running, or zero if there is none.
   std::chrono::steady_clock::duration BusyFor() const;
 
  private:
   struct Jobs;
+  void Push(std::packaged_task<void()> job);
   static void Run(Jobs& jobs);
 
   std::shared_ptr<Jobs> jobs_;

@@ -16,6 +16,7 @@ struct Topology {
     std::vector<int> distances;  // To each entry of `numa`, in that order. May be empty.
     // Where the memory of pods that are pinned here goes: this NUMA node, unless it has none.
     IdSet memory_nodes;
+    bool operator==(const Numa&) const = default;
   };
   std::vector<Numa> numa;  // Only the NUMA nodes that have CPUs.
   IdSet cpus;
@@ -23,6 +24,7 @@ struct Topology {
   std::vector<Condition> conditions;
 
   const Numa* Find(int id) const;
+  bool operator==(const Topology&) const = default;
 };
 
 // Takes tens of milliseconds on a large machine. `stated`, if not empty, replaces the firmware's

@@ -35,10 +35,10 @@ class DeviceServer::Service final : public api::DevicePlugin::Service {
     return server_ ? absl::OkStatus() : absl::UnavailableError("cannot listen on " + socket);
   }
 
-  void SetDevices(SlotIds slots) {
+  void SetDevices(SharedSlots slots) {
     const std::lock_guard lock(mutex_);
-    if (slots == slots_) return;
-    slots_ = std::move(slots);
+    slots_.swap(slots);
+    if (slots == slots_ || *slots == *slots_) return;
     ++list_version_;
     changed_.notify_all();
   }
@@ -79,7 +79,7 @@ class DeviceServer::Service final : public api::DevicePlugin::Service {
       }
       sent = list_version_;
       api::DeviceList list;
-      for (const std::string& slot : slots_) {
+      for (const std::string& slot : *slots_) {
         api::DeviceList::Device* device = list.add_devices();
         device->set_id(slot);
         device->set_health("Healthy");
@@ -149,7 +149,7 @@ class DeviceServer::Service final : public api::DevicePlugin::Service {
 
   std::mutex mutex_;  // Guards these five.
   std::condition_variable changed_;
-  SlotIds slots_;
+  SharedSlots slots_ = std::make_shared<const SlotIds>();
   int list_version_ = 0;
   int registration_ = 0;  // Counts registrations, so that an older stream knows to end.
   Stream stream_ = Stream::kAwaited;
@@ -165,7 +165,7 @@ DeviceServer::~DeviceServer() = default;
 
 absl::Status DeviceServer::Listen(const std::string& socket) { return service_->Listen(socket); }
 bool DeviceServer::listening() const { return service_->listening(); }
-void DeviceServer::SetDevices(SlotIds slots) { service_->SetDevices(std::move(slots)); }
+void DeviceServer::SetDevices(SharedSlots slots) { service_->SetDevices(std::move(slots)); }
 void DeviceServer::AwaitStream() { service_->AwaitStream(); }
 DeviceServer::Stream DeviceServer::stream() const { return service_->stream(); }
 

@@ -28,7 +28,7 @@ class DeviceServer {
   absl::Status Listen(const std::string& socket);
   bool listening() const;
 
-  void SetDevices(SlotIds slots);
+  void SetDevices(SharedSlots slots);
 
   // Ends any stream of an earlier registration, and returns to Stream::kAwaited.
   void AwaitStream();

@@ -76,9 +76,9 @@ Registrar::~Registrar() {
   rmdir((folder_ + kListeningFolder).c_str());
 }
 
-void Registrar::Advertise(const ByPoolKind<std::optional<SlotIds>>& slots) {
+void Registrar::Advertise(const ByPoolKind<SharedSlots>& slots) {
   for (const Scope kind : kPoolKinds) {
-    if (slots[kind]) servers_[kind]->SetDevices(*slots[kind]);
+    if (slots[kind]) servers_[kind]->SetDevices(slots[kind]);
   }
   const std::lock_guard lock(mutex_);
   bool added = false;

@@ -32,7 +32,7 @@ class Registrar {
   ~Registrar();
 
   // Sets the devices of each kind. A kind that has never had a list is not registered at all.
-  void Advertise(const ByPoolKind<std::optional<SlotIds>>& slots);
+  void Advertise(const ByPoolKind<SharedSlots>& slots);
 
   // OK while the kubelet follows every advertised list.
   absl::Status Connected() const;

@@ -26,20 +26,52 @@ PodCharges ChargesOf(const Node& node, const PlacedPod& placed) {
   return charges;
 }
 
+// Compares what is not in the Basis. Space that is used shows in the report's load.
+bool PlansAlike(const Observation& a, const Observation& b) {
+  return a.accounting == b.accounting && a.load_known == b.load_known &&
+         a.uncounted_devices == b.uncounted_devices &&
+         a.snapshot.survey->report == b.snapshot.survey->report &&
+         (a.space == b.space ||
+          (a.space->holds == b.space->holds && a.space->overruns == b.space->overruns));
+}
+
 }  // namespace
+
+Observer::Basis::Basis(const Snapshot& snapshot)
+    : node(snapshot.node),
+      pods(snapshot.pods),
+      volumes(snapshot.volumes),
+      volumes_listed(snapshot.volumes_listed),
+      assignments(snapshot.assignments),
+      serving(snapshot.serving),
+      policy(snapshot.survey->policy),
+      profile(snapshot.survey->profile),
+      topology(snapshot.survey->machine.topology),
+      disks(snapshot.survey->machine.disks),
+      report(snapshot.survey->report),
+      managers_unknown(snapshot.survey->managers_unknown) {
+  for (HostDisk& disk : disks.disks) {
+    if (disk.space) disk.space = Space{.size = disk.space->size};
+  }
+}
 
 absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snapshot& snapshot,
                                                bool sample, Clock::time_point now) {
   std::map<std::string, std::string> volume_paths;
   for (const auto& [name, local] : snapshot.volumes) volume_paths[name] = local.path;
-  std::set<std::string> held_disks = volume_disks_;
-  for (const auto& [uid, assignment] : *snapshot.assignments) {
-    held_disks.insert(assignment.placement.disks.begin(), assignment.placement.disks.end());
+  if (std::exchange(assigned_disks_of_, snapshot.assignments) != snapshot.assignments) {
+    assigned_disks_.clear();
+    for (const auto& [uid, assignment] : *snapshot.assignments) {
+      assigned_disks_.insert(assignment.placement.disks.begin(), assignment.placement.disks.end());
+    }
   }
+  std::set<std::string> held_disks = volume_disks_;
+  held_disks.insert(assigned_disks_.begin(), assigned_disks_.end());
   const bool rescan = now >= next_rescan_;
   if (rescan) {
     next_rescan_ = now + kRescanEvery;
     pod_cgroups_.clear();
+    charges_complete_ = false;
   }
   if (sample) {
     absl::StatusOr<StaticManagers> managers = kubelet_.Managers();
@@ -70,21 +102,48 @@ bool Observer::AdoptPods(const Snapshot& snapshot, bool sample) {
   return adopted_ = true;
 }
 
-std::vector<PodCharges> Observer::RunningCharges(const Accounting& accounting,
-                                                 const Cgroups& cgroups, bool all_pods) {
-  std::vector<PodCharges> all;
-  for (const PlacedPod& placed : accounting.pods) {
-    PodCharges charges = ChargesOf(accounting.node, placed);
+void Observer::Account(Snapshot& snapshot, bool sample) {
+  const auto refresh = [&] {
+    const std::shared_ptr<const MachineSurvey> survey = snapshot.survey;
+    snapshot = state_.Get();
+    snapshot.survey = survey;
+  };
+  if (AdoptPods(snapshot, sample)) refresh();
+  const bool assigned = placer_.AssignPodsWithoutSlots(snapshot);
+  if (assigned) refresh();
+  basis_.reset();
+  if (adopted_ && !assigned && !HasUnassignedPods(snapshot)) basis_.emplace(snapshot);
+
+  // Measuring load needs the pods' charges, so these are worked out without load. No limit and no
+  // decided placement depends on it.
+  accounting_ = std::make_shared<const Accounting>(AccountFor(snapshot, snapshot.LivePods()));
+  charges_complete_ = false;
+  volume_disks_.clear();
+  for (const PlacedPod& placed : accounting_->pods) {
+    const std::vector<std::string>& disks = placed.placement.volume_disks;
+    volume_disks_.insert(disks.begin(), disks.end());
+  }
+}
+
+void Observer::ChargeRunningPods(const absl::StatusOr<Cgroups>& cgroups) {
+  if (charges_complete_ && cgroups.ok()) return;
+  use_.charges.clear();
+  charges_complete_ = cgroups.ok();
+  if (!cgroups.ok()) return;
+  for (const PlacedPod& placed : accounting_->pods) {
+    PodCharges charges = ChargesOf(accounting_->node, placed);
     const bool charged = !charges.by_numa_node.empty() || !charges.by_disk.empty() ||
                          !charges.unmeasured_space.empty();
-    if (!all_pods && !charged) continue;
+    if (!use_.by_pod && !charged) continue;
     std::optional<std::string>& cgroup = pod_cgroups_[placed.pod->kubelet_uid];
-    if (!cgroup) cgroup = cgroups.OfPod(placed.pod->kubelet_uid);
-    if (!cgroup) continue;
+    if (!cgroup) cgroup = cgroups->OfPod(placed.pod->kubelet_uid);
+    if (!cgroup) {
+      charges_complete_ = false;
+      continue;
+    }
     charges.cgroup = *cgroup;
-    all.push_back(std::move(charges));
+    use_.charges.push_back(std::move(charges));
   }
-  return all;
 }
 
 absl::StatusOr<Observation> Observer::Observe(const Config& config, bool sample,
@@ -93,37 +152,29 @@ absl::StatusOr<Observation> Observer::Observe(const Config& config, bool sample,
   BERTH_ASSIGN_OR_RETURN(MachineSurvey fresh, Survey(config, snapshot, sample, now));
   const auto survey = std::make_shared<MachineSurvey>(std::move(fresh));
   snapshot.survey = survey;
-  const auto refresh = [&] {
-    snapshot = state_.Get();
-    snapshot.survey = survey;
-  };
-  if (AdoptPods(snapshot, sample)) refresh();
-  if (placer_.AssignPodsWithoutSlots(snapshot)) refresh();
+  if (basis_ != Basis(snapshot)) Account(snapshot, sample);
+  const bool same_space =
+      last_ && last_->accounting == accounting_ && last_->snapshot.scratch == snapshot.scratch;
+  std::shared_ptr<const SpaceAccount> space =
+      same_space ? last_->space : std::make_shared<const SpaceAccount>(AccountForSpace(snapshot));
 
-  // Measuring load needs the pods' charges, so these are worked out without load. No limit and no
-  // decided placement depends on it.
-  Accounting accounting = AccountFor(snapshot, snapshot.LivePods());
-  SpaceAccount space = AccountForSpace(snapshot);
   if (sample) {
-    PodUse use{.space = space.use, .by_pod = survey->profile.load_evicts};
-    const Machine& machine = survey->machine;
-    if (machine.cgroups.ok())
-      use.charges = RunningCharges(accounting, *machine.cgroups, use.by_pod);
-    meter_.Sample(machine, survey->report, use, config.damping, now);
-    shortfalls_.Sample(meter_, accounting.node, config.damping);
+    use_.space = space->use;
+    use_.by_pod = survey->profile.load_evicts;
+    ChargeRunningPods(survey->machine.cgroups);
+    meter_.Sample(survey->machine, survey->report, use_, config.damping, now);
+    shortfalls_.Sample(meter_, accounting_->node, config.damping);
     ++samples_;
   }
   meter_.Apply(survey->report);
-  shortfalls_.Apply(accounting.node, survey->profile, config.damping, survey->report);
+  shortfalls_.Apply(accounting_->node, survey->profile, config.damping, survey->report);
   state_.SetSurvey(survey);
 
-  volume_disks_.clear();
-  for (const PlacedPod& placed : accounting.pods) {
-    const std::vector<std::string>& disks = placed.placement.volume_disks;
-    volume_disks_.insert(disks.begin(), disks.end());
-  }
-  return Observation{std::move(snapshot), std::move(accounting), std::move(space), samples_ > 1,
-                     sample ? meter_.uncounted_devices() : std::vector<std::string>()};
+  Observation observed{std::move(snapshot), accounting_, std::move(space), samples_ > 1,
+                       sample ? meter_.uncounted_devices() : std::vector<std::string>()};
+  observed.unchanged = last_ && PlansAlike(*last_, observed);
+  last_ = observed;
+  return observed;
 }
 
 }  // namespace berth::plugin

@@ -12,13 +12,15 @@
 namespace berth::plugin {
 
 struct Observation {
-  Snapshot snapshot;      // Its survey is this turn's.
-  Accounting accounting;  // Of the snapshot's live pods.
-  SpaceAccount space;
+  Snapshot snapshot;                             // Its survey is this turn's.
+  std::shared_ptr<const Accounting> accounting;  // Of the snapshot's live pods.
+  std::shared_ptr<const SpaceAccount> space;
   // Rates such as CPU load need two samples. Until then, the report would offer room that is used.
   bool load_known = false;
   // The block devices on which the kernel does not count pods' I/O. See StartCountingIo().
   std::vector<std::string> uncounted_devices;
+  // All that a plan is made from is as it was in the last turn, so that turn's plan still holds.
+  bool unchanged = false;
 };
 
 // Reads the machine and asks the kubelet, and never waits for the API server. It changes nothing on
@@ -32,13 +34,36 @@ class Observer {
   absl::StatusOr<Observation> Observe(const Config& config, bool sample, Clock::time_point now);
 
  private:
+  // What the pods' placements, charges and cgroups are worked out from. On most turns it is as it
+  // was, and so none of them need be worked out again.
+  struct Basis {
+    explicit Basis(const Snapshot& snapshot);
+    bool operator==(const Basis&) const = default;
+
+    std::optional<kube::NodeObject> node;
+    std::shared_ptr<const PodsByUid> pods;
+    std::map<std::string, kube::LocalVolume> volumes;
+    bool volumes_listed;
+    std::shared_ptr<const Assignments> assignments;
+    bool serving;
+    Policy policy;
+    Profile profile;
+    Topology topology;
+    HostDisks disks;  // Without their free space.
+    Report report;    // Without load.
+    std::string managers_unknown;
+  };
+
   absl::StatusOr<MachineSurvey> Survey(const Config& config, const Snapshot& snapshot, bool sample,
                                        Clock::time_point now);
   // Gives assignments to running pods that lack them. Returns whether the kubelet was asked and
   // has answered.
   bool AdoptPods(const Snapshot& snapshot, bool sample);
-  std::vector<PodCharges> RunningCharges(const Accounting& accounting, const Cgroups& cgroups,
-                                         bool all_pods);
+  // Gives an assignment to each pod that is due one, and charges all pods to the node. It brings
+  // `snapshot` up to date with that.
+  void Account(Snapshot& snapshot, bool sample);
+  // Brings `use_.charges` up to date.
+  void ChargeRunningPods(const absl::StatusOr<Cgroups>& cgroups);
 
   NodeState& state_;
   PodResourcesApi& kubelet_;
@@ -53,7 +78,15 @@ class Observer {
   // The kubelet's last answer, which stands while it is away. An error until it has answered once.
   absl::StatusOr<StaticManagers> managers_;
   bool adopted_ = false;
-  std::set<std::string> volume_disks_;  // The disks behind the volumes of the last turn's pods.
+  std::set<std::string> volume_disks_;    // The disks behind the volumes of the last turn's pods.
+  std::set<std::string> assigned_disks_;  // The disks that `assigned_disks_of_` names.
+  std::shared_ptr<const Assignments> assigned_disks_of_;
+
+  std::optional<Basis> basis_;  // Of `accounting_`. None if the next turn must account again.
+  std::shared_ptr<const Accounting> accounting_;
+  PodUse use_;
+  bool charges_complete_ = false;  // `use_.charges` follows from `accounting_`, and lacks no pod.
+  std::optional<Observation> last_;
 };
 
 }  // namespace berth::plugin

@@ -9,8 +9,8 @@ namespace berth::plugin {
 
 struct NodePlan {
   CgroupPlan cgroups;
-  // The devices to advertise. None for a kind that the kubelet need not hear of.
-  ByPoolKind<std::optional<SlotIds>> slots;
+  // The devices to advertise. Null for a kind that the kubelet need not hear of.
+  ByPoolKind<SharedSlots> slots;
   // The report to publish, but for `unenforced`, which is known only once `cgroups` is applied.
   Report report;
   // False while load or a pod's volumes are not known. Such a report would offer room that is in

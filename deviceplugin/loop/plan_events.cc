@@ -77,9 +77,9 @@ void AddReservationEvents(const Observation& observed, const PlacedPod& placed,
   const kube::Pod& pod = *placed.pod;
   if (!placed.decided || pod.deleting) return;
   const Report& report = observed.snapshot.survey->report;
-  const Shortfall* shortfall = ShortfallOf(placed, observed.accounting.node, report);
+  const Shortfall* shortfall = ShortfallOf(placed, observed.accounting->node, report);
   const bool was_broken = before.cgroups.pods.contains(pod.kubelet_uid) &&
-                          ShortfallOf(placed, observed.accounting.node, before.report) != nullptr;
+                          ShortfallOf(placed, observed.accounting->node, before.report) != nullptr;
   if (shortfall != nullptr && !was_broken) {
     events.push_back(
         PodWarning(pod, "ReservationBroken",
@@ -98,7 +98,7 @@ Events PlanEvents(const Observation& observed, const NodePlan* previous) {
   const NodePlan& before = previous != nullptr ? *previous : nothing;
   Events events;
   AddDiskEvents(observed.snapshot, before.report, events);
-  for (const PlacedPod& placed : observed.accounting.pods) {
+  for (const PlacedPod& placed : observed.accounting->pods) {
     const kube::Pod& pod = *placed.pod;
     AddReservationEvents(observed, placed, before, events);
     const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
@@ -107,7 +107,7 @@ Events PlanEvents(const Observation& observed, const NodePlan* previous) {
       AddNewPodEvents(pod, observed.snapshot.survey->policy, previous != nullptr && pod.proposal,
                       events);
     } else if (earlier->second.pod != placed.pod) {
-      AddResizeEvents(observed.accounting.node, placed, *earlier->second.pod, events);
+      AddResizeEvents(observed.accounting->node, placed, *earlier->second.pod, events);
     }
   }
   return events;

@@ -5,7 +5,7 @@ namespace berth::plugin {
 absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool sample,
                                                     Clock::time_point now) {
   BERTH_ASSIGN_OR_RETURN(Observation observed, observer_.Observe(config, sample, now));
-  plan_ = PlanNode(observed, plan_ ? &*plan_ : nullptr);
+  if (!plan_ || !observed.unchanged) plan_ = PlanNode(observed, plan_ ? &*plan_ : nullptr);
 
   const Machine& machine = observed.snapshot.survey->machine;
   Result result{plan_->slots, plan_->report, plan_->report_complete};
@@ -14,8 +14,8 @@ absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool s
     // If this fails, the condition that says so stays on the report.
     StartCountingIo(*machine.cgroups, device).IgnoreError();
   }
-  state_.assignments().RecordDiskPaths(machine.disks.Paths());
-  for (kube::Event& event : plan_->events) recorder_.record(std::move(event));
+  if (!observed.unchanged) state_.assignments().RecordDiskPaths(machine.disks.Paths());
+  for (kube::Event& event : std::exchange(plan_->events, {})) recorder_.record(std::move(event));
   result.snapshot = std::move(observed.snapshot);
   return result;
 }

@@ -11,8 +11,8 @@ class Reconciler {
  public:
   // What a turn leaves for other threads to pass on.
   struct Result {
-    ByPoolKind<std::optional<SlotIds>> slots;  // For the kubelet.
-    Report report;                             // For the API server, if it is complete.
+    ByPoolKind<SharedSlots> slots;  // For the kubelet.
+    Report report;                  // For the API server, if it is complete.
     bool report_complete = false;
     Snapshot snapshot;  // What the report was made from.
   };

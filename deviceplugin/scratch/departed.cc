@@ -9,8 +9,8 @@ std::set<std::string> DepartedPods(const std::set<std::string>& uids, const Snap
   std::set<std::string> departed;
   std::set<std::string> unseen;
   for (const std::string& uid : uids) {
-    const auto pod = snapshot.pods.find(uid);
-    const bool listed = pod != snapshot.pods.end();
+    const auto pod = snapshot.pods->find(uid);
+    const bool listed = pod != snapshot.pods->end();
     if ((listed && pod->second->phase != kube::Pod::Phase::kEnded) || cgroups->OfPod(uid)) continue;
     const auto assignment = snapshot.assignments->find(uid);
     const bool seen_going = assignment != snapshot.assignments->end() && assignment->second.gone;

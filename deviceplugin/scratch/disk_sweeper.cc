@@ -92,7 +92,7 @@ absl::Status DiskSweeper::Measure(const std::string& path, const ScratchArea& ar
   if (space.free > 0) root_reserve_ = Excess(space.free_to_root, space.free);
   usage.reserve_used =
       Excess(root_reserve_.value_or(kUsualRootReserve.Times(space.size)), space.free_to_root);
-  usage_ = std::move(usage);
+  usage_ = std::make_shared<const ScratchUsage>(std::move(usage));
   // Measuring millions of files must not itself become the load.
   const Clock::duration took = Clock::now() - start;
   if (took >= std::chrono::seconds(1)) {

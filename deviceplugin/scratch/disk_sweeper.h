@@ -54,7 +54,7 @@ class DiskSweeper {
   std::map<std::string, Clock::time_point> unclaimed_since_;  // By folder name.
 
   // The latest walk over the folders, and the state of the disk when it began.
-  std::optional<ScratchUsage> usage_;
+  std::shared_ptr<const ScratchUsage> usage_;
   Clock::time_point walked_at_;
   Space walked_space_;
   std::vector<std::string> walked_folders_;

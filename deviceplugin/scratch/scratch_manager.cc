@@ -7,8 +7,8 @@ namespace berth::plugin {
 void ScratchManager::Start(const HostPaths& host, const HostDisk& disk, Clock::time_point now) {
   Worker& worker = workers_.try_emplace(disk.id, state_, kubelet_, source_).first->second;
   if (worker.running.valid()) return;
-  worker.running = std::async(
-      std::launch::async, [&sweeper = worker.sweeper, host, disk, now, stop = stop_.get_token()] {
+  worker.running =
+      worker.queue.Submit([&sweeper = worker.sweeper, host, disk, now, stop = stop_.get_token()] {
         return sweeper.Sweep(host, disk, now, stop);
       });
 }
@@ -49,7 +49,7 @@ void ScratchManager::Sweep(Clock::time_point now, std::chrono::milliseconds time
   std::erase_if(workers_, [&](const auto& entry) {
     const HostDisk* disk = disks.Find(entry.first);
     const bool done = (disk == nullptr || disk->pulled) && !entry.second.running.valid();
-    if (done) state_.SetScratchUsage(entry.first, std::nullopt);
+    if (done) state_.SetScratchUsage(entry.first, nullptr);
     return done;
   });
   for (const auto& [id, worker] : workers_) {

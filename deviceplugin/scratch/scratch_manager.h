@@ -3,6 +3,7 @@
 
 #include <future>
 
+#include "deviceplugin/host/io_queue.h"
 #include "deviceplugin/scratch/disk_sweeper.h"
 
 namespace berth::plugin {
@@ -24,10 +25,14 @@ class ScratchManager {
   struct Worker {
     Worker(NodeState& state, PodResourcesApi& kubelet, const PodSource& source)
         : sweeper(state, kubelet, source) {}
+    ~Worker() {
+      if (running.valid()) running.wait();
+    }
 
     DiskSweeper sweeper;
     std::set<std::string> cleared;               // What the last sweep returned.
-    std::future<std::set<std::string>> running;  // Its destructor waits for the thread.
+    std::future<std::set<std::string>> running;  // It uses `sweeper`.
+    IoQueue queue;
   };
 
   void Start(const HostPaths& host, const HostDisk& disk, Clock::time_point now);

@@ -26,7 +26,7 @@ Amount SpaceShare(const std::string& disk, const Assignment& assignment) {
 }
 
 std::vector<FolderUse> FoldersOn(const std::string& disk, const Snapshot& snapshot) {
-  const ScratchUsage& usage = snapshot.scratch.at(disk);
+  const ScratchUsage& usage = *snapshot.scratch.at(disk);
   std::vector<FolderUse> folders;
   for (const auto& [owner, size] : usage.by_owner) {
     FolderUse& folder = folders.emplace_back(FolderUse{.used = size});
@@ -153,12 +153,12 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
 
   std::map<std::string, std::vector<FolderUse>> disks;
   for (const auto& [disk, usage] : snapshot.scratch) {
-    SpaceUse& use = account.use[disk] = {.external = Excess(usage.space.size, usage.space.free)};
+    SpaceUse& use = account.use[disk] = {.external = Excess(usage->space.size, usage->space.free)};
     for (const FolderUse& folder : disks[disk] = FoldersOn(disk, snapshot)) {
       use.external = Excess(use.external, folder.used.bytes);
       const Amount excess = Excess(folder.used.bytes, folder.share.bytes);
       use.unreserved += excess;
-      if (folder.assignment != nullptr && folder.assignment->pod)
+      if (excess > 0 && folder.assignment != nullptr && folder.assignment->pod)
         use.excess[folder.assignment->pod->uid] = excess;
     }
   }
@@ -166,7 +166,7 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
   std::map<std::string, Overrun> evicted = OverTheirRequests(disks);
   for (const auto& [id, folders] : disks) {
     if (const HostDisk* disk = snapshot.survey->machine.disks.Find(id)) {
-      AddVictims(*disk, snapshot.scratch.at(id), folders, evicted);
+      AddVictims(*disk, *snapshot.scratch.at(id), folders, evicted);
     }
   }
   for (const auto& [uid, overrun] : evicted) account.overruns.push_back(overrun);

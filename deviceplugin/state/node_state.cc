@@ -4,8 +4,9 @@
 
 namespace berth::plugin {
 
-NodeState::NodeState(std::string assignments_file)
-    : assignments_(std::move(assignments_file), [this] { Wake(); }) {}
+NodeState::NodeState(std::string assignments_file, Clock::duration admission_time)
+    : admission_time_(admission_time),
+      assignments_(std::move(assignments_file), [this] { Wake(admission_time_); }) {}
 
 Snapshot NodeState::Get() const {
   const std::lock_guard lock(mutex_);
@@ -27,7 +28,7 @@ bool NodeState::HasNode() const {
 
 bool NodeState::SomePodUses(const std::string& claim) const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(facts_.pods, [&](const auto& entry) {
+  return std::ranges::any_of(*facts_.pods, [&](const auto& entry) {
     return entry.second->phase == kube::Pod::Phase::kRunning &&
            std::ranges::count(entry.second->demand.claims, claim) != 0;
   });
@@ -46,31 +47,36 @@ void NodeState::NodeDeleted() {
 
 void NodeState::PutPod(const PodPtr& pod) {
   const std::lock_guard lock(mutex_);
-  PodPtr& known = facts_.pods[pod->kubelet_uid];
+  const auto known = facts_.pods->find(pod->kubelet_uid);
   // Most updates are to parts of the status that Berth does not keep.
-  if (known && *known == *pod) return;
-  known = pod;
+  if (known != facts_.pods->end() && *known->second == *pod) return;
+  PodsByUid pods = *facts_.pods;
+  pods[pod->kubelet_uid] = pod;
+  facts_.pods = std::make_shared<const PodsByUid>(std::move(pods));
   assignments_.PodUpdated(pod);
-  WakeLocked();
+  WakeLocked(AwaitsSlots(*pod) ? admission_time_ : Clock::duration());
 }
 
 void NodeState::RemovePod(const std::string& kubelet_uid) {
   const std::lock_guard lock(mutex_);
-  facts_.pods.erase(kubelet_uid);
+  PodsByUid pods = *facts_.pods;
+  pods.erase(kubelet_uid);
+  facts_.pods = std::make_shared<const PodsByUid>(std::move(pods));
   assignments_.PodDeleted(kubelet_uid);
   WakeLocked();
 }
 
 void NodeState::ReplacePods(const std::vector<PodPtr>& listed) {
   const std::lock_guard lock(mutex_);
-  const std::map<std::string, PodPtr> before = std::exchange(facts_.pods, {});
+  PodsByUid pods;
   for (const PodPtr& pod : listed) {
-    facts_.pods[pod->kubelet_uid] = pod;
+    pods[pod->kubelet_uid] = pod;
     assignments_.PodUpdated(pod);
   }
-  for (const auto& [uid, pod] : before) {
-    if (!facts_.pods.contains(uid)) assignments_.PodDeleted(uid);
+  for (const auto& [uid, pod] : *facts_.pods) {
+    if (!pods.contains(uid)) assignments_.PodDeleted(uid);
   }
+  facts_.pods = std::make_shared<const PodsByUid>(std::move(pods));
   WakeLocked();
 }
 
@@ -97,10 +103,11 @@ void NodeState::SetSurvey(std::shared_ptr<const MachineSurvey> survey) {
   facts_.survey = std::move(survey);
 }
 
-void NodeState::SetScratchUsage(const std::string& disk, std::optional<ScratchUsage> usage) {
+void NodeState::SetScratchUsage(const std::string& disk,
+                                std::shared_ptr<const ScratchUsage> usage) {
   const std::lock_guard lock(mutex_);
   if (usage) {
-    facts_.scratch[disk] = *std::move(usage);
+    facts_.scratch[disk] = std::move(usage);
   } else {
     facts_.scratch.erase(disk);
   }
@@ -124,20 +131,28 @@ void NodeState::MarkStopping() {
   WakeLocked();
 }
 
-void NodeState::Wake() {
+void NodeState::Wake(Clock::duration delay) {
   const std::lock_guard lock(mutex_);
-  WakeLocked();
+  WakeLocked(delay);
 }
 
-void NodeState::WakeLocked() {
-  changed_ = true;
+void NodeState::WakeLocked(Clock::duration delay) {
+  const Clock::time_point due = Clock::now() + delay;
+  if (due >= turn_due_) return;
+  turn_due_ = due;
   changes_.notify_all();
 }
 
 bool NodeState::WaitForChange(Clock::time_point deadline, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changes_.wait_until(lock, stop, deadline, [this] { return changed_; });
-  return std::exchange(changed_, false);
+  for (bool moved = true; moved;) {
+    const Clock::time_point due = turn_due_;
+    moved =
+        changes_.wait_until(lock, stop, std::min(deadline, due), [&] { return turn_due_ != due; });
+  }
+  if (Clock::now() < turn_due_) return false;
+  turn_due_ = Clock::time_point::max();
+  return true;
 }
 
 }  // namespace berth::plugin

@@ -15,7 +15,11 @@ namespace berth::plugin {
 // AssignmentStore's. Thread-safe.
 class NodeState {
  public:
-  explicit NodeState(std::string assignments_file);
+  // A turn of the reconcile loop would compete with the kubelet's calls for the CPU, and be out of
+  // date after the next one. So a change that is part of a pod's admission wakes the loop only
+  // after `admission_time`.
+  explicit NodeState(std::string assignments_file,
+                     Clock::duration admission_time = std::chrono::milliseconds(50));
 
   Snapshot Get() const;
   // Parts of a snapshot, for callers that need no more.
@@ -38,27 +42,29 @@ class NodeState {
   // From the reconcile loop.
   void SetSurvey(std::shared_ptr<const MachineSurvey> survey);
 
-  // From the threads that make and measure scratch folders. An empty error means none.
-  void SetScratchUsage(const std::string& disk, std::optional<ScratchUsage> usage);
+  // From the threads that make and measure scratch folders. A null usage or an empty error
+  // means none.
+  void SetScratchUsage(const std::string& disk, std::shared_ptr<const ScratchUsage> usage);
   void SetWriteError(const std::string& disk, const std::string& error);
 
   // From the thread that registers with the kubelet, and from the one that gets SIGTERM.
   void MarkRegistered();
   void MarkStopping();
 
-  // Makes the reconcile loop take a turn although nothing here has changed.
-  void Wake();
+  // Makes the reconcile loop take a turn after `delay`, although nothing here has changed.
+  void Wake(Clock::duration delay);
   // Returns whether there has been a change since the last call, and waits for one until
   // `deadline`. Only the reconcile loop calls this.
   bool WaitForChange(Clock::time_point deadline, const std::stop_token& stop);
 
  private:
-  void WakeLocked();
+  void WakeLocked(Clock::duration delay = {});
 
+  const Clock::duration admission_time_;
   AssignmentStore assignments_;
   mutable std::mutex mutex_;
   std::condition_variable_any changes_;
-  bool changed_ = false;
+  Clock::time_point turn_due_ = Clock::time_point::max();
   bool registered_ = false;
   bool stopping_ = false;
   Snapshot facts_;  // Get() adds the assignments and `serving`.

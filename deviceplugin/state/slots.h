@@ -5,6 +5,7 @@
 // pods, so their form must never change.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,6 +17,7 @@
 namespace berth::plugin {
 
 using SlotIds = std::set<std::string>;
+using SharedSlots = std::shared_ptr<const SlotIds>;
 
 // Returns the pool that a slot is in: "numa-0" for "numa-0/17".
 std::string PoolOf(const std::string& slot);

@@ -4,21 +4,13 @@ namespace berth::plugin {
 
 std::vector<PodPtr> Snapshot::LivePods() const {
   std::vector<PodPtr> live;
-  for (const auto& [uid, pod] : pods) {
+  for (const auto& [uid, pod] : *pods) {
     if (pod->phase != kube::Pod::Phase::kEnded) live.push_back(pod);
   }
   for (const auto& [uid, assignment] : *assignments) {
-    if (assignment.pod && !assignment.gone && !pods.contains(uid)) live.push_back(assignment.pod);
+    if (assignment.pod && !assignment.gone && !pods->contains(uid)) live.push_back(assignment.pod);
   }
   return live;
-}
-
-PodPtr Snapshot::FindPod(const std::string& key) const {
-  const std::string_view name = std::string_view(key).substr(key.find('/') + 1);
-  for (const auto& [uid, pod] : pods) {
-    if (pod->name == name && pod->Key() == key) return pod;
-  }
-  return nullptr;
 }
 
 const Assignment* Snapshot::AssignmentOf(const kube::Pod& pod) const {
@@ -28,12 +20,22 @@ const Assignment* Snapshot::AssignmentOf(const kube::Pod& pod) const {
 
 Snapshot Snapshot::WithPods(const std::vector<PodPtr>& listed) const {
   Snapshot newer = *this;
-  newer.pods.clear();
-  for (const PodPtr& pod : listed) newer.pods[pod->kubelet_uid] = pod;
+  PodsByUid by_uid;
+  for (const PodPtr& pod : listed) by_uid[pod->kubelet_uid] = pod;
+  newer.pods = std::make_shared<const PodsByUid>(std::move(by_uid));
   Assignments copy = *assignments;
-  for (auto& [uid, assignment] : copy) assignment.gone |= !newer.pods.contains(uid);
+  for (auto& [uid, assignment] : copy) assignment.gone |= !newer.pods->contains(uid);
   newer.assignments = std::make_shared<const Assignments>(std::move(copy));
   return newer;
+}
+
+PodsByName::PodsByName(const Snapshot& snapshot) {
+  for (const auto& [uid, pod] : *snapshot.pods) pods_.try_emplace({pod->name, pod->ns}, &pod);
+}
+
+PodPtr PodsByName::Find(std::string_view ns, std::string_view name) const {
+  const auto found = pods_.find({name, ns});
+  return found == pods_.end() ? nullptr : *found->second;
 }
 
 }  // namespace berth::plugin

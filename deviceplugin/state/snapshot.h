@@ -39,13 +39,23 @@ struct ScratchUsage {
   Amount reserve_used = 0;
 };
 
+// Whether the pod asks for slots, and its status says that the kubelet has yet to admit it.
+inline bool AwaitsSlots(const kube::Pod& pod) {
+  return pod.demand.NeedsSlots() && pod.phase == kube::Pod::Phase::kPending && !pod.admitted &&
+         !pod.deleting;
+}
+
+using PodsByUid = std::map<std::string, PodPtr>;  // By Pod::kubelet_uid.
+
+// The parts that grow with the number of pods are shared and never change, so a copy is cheap, and
+// an equal pointer means that the part is as it was.
 struct Snapshot {
   std::optional<kube::NodeObject> node;
-  std::map<std::string, PodPtr> pods;                // By Pod::kubelet_uid. Has ended pods too.
+  std::shared_ptr<const PodsByUid> pods = std::make_shared<PodsByUid>();  // Has ended pods too.
   std::map<std::string, kube::LocalVolume> volumes;  // Those that this node can mount, by name.
   bool volumes_listed = false;
-  std::shared_ptr<const Assignments> assignments;   // Never null in what NodeState returns.
-  std::map<std::string, ScratchUsage> scratch;      // By disk id.
+  std::shared_ptr<const Assignments> assignments;  // Never null in what NodeState returns.
+  std::map<std::string, std::shared_ptr<const ScratchUsage>> scratch;  // By disk id.
   std::map<std::string, std::string> write_errors;  // By disk id. See HostDisk::write_error.
   std::shared_ptr<const MachineSurvey> survey;      // Set before the kubelet can call.
   // Whether the kubelet can count on the plugin. False until the plugin has first registered, and
@@ -55,12 +65,22 @@ struct Snapshot {
   // The pods that take room on the node: those that have not ended, and those that the kubelet has
   // admitted before the watch has shown them.
   std::vector<PodPtr> LivePods() const;
-  // `key` is "namespace/name". Returns null if there is no such pod.
-  PodPtr FindPod(const std::string& key) const;
   const Assignment* AssignmentOf(const kube::Pod& pod) const;
 
   // Returns a copy whose pods are those of `listed`, a complete list that is newer than the watch.
   Snapshot WithPods(const std::vector<PodPtr>& listed) const;
+};
+
+// Finds a snapshot's pods as the kubelet names them. The snapshot must outlive it.
+class PodsByName {
+ public:
+  explicit PodsByName(const Snapshot& snapshot);
+
+  // Returns null if there is no such pod.
+  PodPtr Find(std::string_view ns, std::string_view name) const;
+
+ private:
+  std::map<std::pair<std::string_view, std::string_view>, const PodPtr*> pods_;  // Name first.
 };
 
 }  // namespace berth::plugin

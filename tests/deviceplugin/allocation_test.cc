@@ -66,6 +66,55 @@ TEST_F(AllocationTest, APodIsConfirmedOnceForBothOfItsResources) {
   EXPECT_EQ(api_.Requests("GET /api/v1/namespaces/default/pods/a").size(), 1);
 }
 
+TEST_F(AllocationTest, TheApiServerIsAskedWhileTheKubeletMakesItsList) {
+  Put({"a"});
+  const auto asked = [&] {
+    return !api_.Requests("GET /api/v1/namespaces/default/pods/a").empty();
+  };
+  kubelet_.on_list = [&] { EXPECT_TRUE(Eventually(asked)); };
+  EXPECT_EQ(Admit({"a"}).scratch, "mnt/disks/a/berth-scratch/pod-a/data");
+}
+
+TEST_F(AllocationTest, AnAnswerFromAnEarlierCallConfirmsNoPod) {
+  const std::string limits = R"("berth.dev/disk": 1)";
+  // The watch suggests db-0, and the kubelet admits another pod.
+  Put({.name = "db-0", .limits = limits, .uid = "one"});
+  Put({"other", limits}, "Pending", false);
+  kubelet_.on_list = [&] {
+    EXPECT_TRUE(Eventually([&] { return !api_.Requests("pods/db-0").empty(); }));
+  };
+  EXPECT_EQ(Admit({"other", limits}).scratch, "mnt/disks/a/berth-scratch/pod-other/data");
+
+  const TestPod next{.name = "db-0", .limits = limits, .uid = "two"};
+  Put(next, "Pending", false);
+  EXPECT_EQ(Admit(next).scratch, "mnt/disks/a/berth-scratch/pod-two/data");
+}
+
+TEST_F(AllocationTest, APodThatWaitsItsTurnIsNotAskedAboutDuringAnothersAdmission) {
+  Put({"a"});
+  Put({"b"});
+  Admit({"a"});
+  EXPECT_EQ(Admit({"b"}).scratch, "mnt/disks/a/berth-scratch/pod-b/data");
+  EXPECT_EQ(api_.Requests("GET /api/v1/namespaces/default/pods/").size(), 2);
+}
+
+TEST_F(AllocationTest, OnlyChangesThatArePartOfAnAdmissionWaitToWakeTheLoop) {
+  const auto decode = [](const TestPod& pod, const std::string& phase) {
+    return DecodeKubeletPod(JsonDocument::Parse(pod.Object(phase).ToJson())->root());
+  };
+  NodeState state(host_.path() + "/patient.json", std::chrono::hours(1));
+  state.PutPod(decode({"a"}, "Pending"));
+  state.assignments().HoldSlots(decode({"a"}, "Pending"), Scope::kNuma, {"numa-0/0"});
+  EXPECT_FALSE(state.WaitForChange(Clock::now(), {}));
+  state.PutPod(decode({"no-slots", R"("berth.dev/disk-iops": 100)"}, "Pending"));
+  EXPECT_TRUE(state.WaitForChange(Clock::now(), {}));
+  EXPECT_FALSE(state.WaitForChange(Clock::now(), {}));
+
+  NodeState usual(host_.path() + "/usual.json");
+  usual.PutPod(decode({"a"}, "Pending"));
+  EXPECT_TRUE(usual.WaitForChange(Clock::now() + std::chrono::minutes(1), {}));
+}
+
 TEST_F(AllocationTest, TheNamesakeOfAHalfAdmittedPodGetsAFolderOfItsOwn) {
   Put({.name = "db-0", .uid = "one"});
   Admit({.name = "db-0", .limits = R"("berth.dev/numa": 1)", .uid = "one"});

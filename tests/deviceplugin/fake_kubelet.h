@@ -13,6 +13,7 @@ namespace berth::plugin {
 class FakePodResources : public PodResourcesApi {
  public:
   absl::StatusOr<std::vector<ListedPod>> ListPods() override {
+    if (on_list) on_list();
     const std::lock_guard lock(mutex);
     if (refusals == 0) return pods;
     --refusals;
@@ -25,6 +26,7 @@ class FakePodResources : public PodResourcesApi {
 
   std::mutex mutex;
   std::vector<ListedPod> pods;
+  std::function<void()> on_list;
   int refusals = 0;  // How many lists fail. If negative, all do.
   absl::StatusOr<StaticManagers> managers = StaticManagers{};
 };

@@ -56,7 +56,9 @@ void PluginTest::AddSecondDisk() {
 Report PluginTest::Turn() {
   Reconciler::Result result =
       reconciler_->Turn(config_, true, now_ += config_.sample_interval).value();
-  for (const Scope kind : kPoolKinds) advertised_[kind] = result.slots[kind].value_or(SlotIds());
+  for (const Scope kind : kPoolKinds) {
+    advertised_[kind] = result.slots[kind] ? *result.slots[kind] : SlotIds();
+  }
   return std::move(result.report);
 }
 

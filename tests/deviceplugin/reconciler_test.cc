@@ -18,6 +18,81 @@ TEST_F(ReconcilerTest, RepairsDrift) {
   EXPECT_EQ(host_.Read(pod.cgroup + "/cpuset.cpus"), cpus);
 }
 
+TEST_F(ReconcilerTest, RepairsAQuietPodInTheTurnAfterEachOverwrite) {
+  const Admitted pod = Start({"a", R"("berth.dev/numa": 1, "berth.dev/disk-iops": 100)"});
+  for (const std::string file : {"/cpuset.cpus", "/cpuset.mems", "/io.max"}) {
+    for (int turn = 0; turn < 3; ++turn) Turn();
+    const std::string wanted = host_.Read(pod.cgroup + file);
+    host_.Write(pod.cgroup + file, "\n");
+    Turn();
+    EXPECT_EQ(host_.Read(pod.cgroup + file), wanted);
+  }
+}
+
+TEST_F(ReconcilerTest, AQuietPodsCgroupIsReadAgainOnlyWhenItOrItsParentChanges) {
+  const Admitted pod = Start({"a"});
+  const std::string cpus = host_.Read(pod.cgroup + "/cpuset.cpus");
+  // As the kernel does, this changes the file with no write in the pod's folder.
+  std::filesystem::create_hard_link(host_.path() + "/" + pod.cgroup + "/cpuset.cpus",
+                                    host_.path() + "/link");
+  Turn();
+  host_.Write("link", "\n");
+  Turn();
+  EXPECT_EQ(host_.Read(pod.cgroup + "/cpuset.cpus"), "");
+  host_.Write(pod.cgroup + "/../cgroup.subtree_control", "+cpuset");
+  Turn();
+  EXPECT_EQ(host_.Read(pod.cgroup + "/cpuset.cpus"), cpus);
+}
+
+TEST_F(ReconcilerTest, APlanIsKeptUntilSomethingThatItIsMadeFromChanges) {
+  Start({"a"});
+  SharedSlots slots;
+  const auto replans = [&] {
+    const SharedSlots before = slots;
+    slots = reconciler_->Turn(config_, true, now_ += config_.sample_interval)
+                .value()
+                .slots[Scope::kNuma];
+    return slots != before;
+  };
+  const std::pair<const char*, std::function<void()>> changes[] = {
+      {"a pod",
+       [&] {
+         Put({"b", kLimited}, "Running");
+       }},
+      {"the Node",
+       [&] {
+         SetCapacity({{kDiskIops, 150}});
+       }},
+      {"the profile", [&] { config_.profiles[0].disk_limits = false; }},
+      {"load", [&] { host_.SetHeldMemory(7000, 0); }},
+      {"a disk", [&] { host_.SetMounts({"259:0 / /mnt/disks/a ro"}); }},
+      {"the kubelet", [&] { kubelet_.managers = StaticManagers{.cpu = true}; }},
+      {"stopping", [&] { state_->MarkStopping(); }}};
+  config_.damping.rise_samples = 1;
+  for (const auto& [name, change] : changes) {
+    for (int turn = 0; turn < 3; ++turn) replans();
+    EXPECT_FALSE(replans()) << name;
+    change();
+    EXPECT_TRUE(replans()) << name;
+  }
+}
+
+TEST_F(ReconcilerTest, APodIsMeasuredOnceItsCgroupAppearsThoughNothingElseChanges) {
+  config_.damping = {{0}, 1, 1};
+  Put({.name = "a",
+       .limits = R"("memory": "2Gi")",
+       .proposal = R"({"numaNodes":[1]})",
+       .annotations = {{"berth.dev/numa-count", "1"}}},
+      "Running");
+  host_.SetCgroupMemory(FakeHost::kPodsCgroup, 0, 1000);
+  const auto unreserved = [&] {
+    return FindResource(Turn().numa_nodes[1].resources, kMemory)->unreserved >> 20;
+  };
+  for (int turn = 0; turn < 3; ++turn) EXPECT_EQ(unreserved(), 1000);
+  host_.SetCgroupMemory(host_.AddPodCgroup("a"), 0, 1000);
+  EXPECT_EQ(unreserved(), 0);
+}
+
 TEST_F(ReconcilerTest, LimitsAPodThatGetsNoPluginCallUntilTheSwitchIsOff) {
   config_.profiles[0].resources[kDiskIops].burst = {1'500'000};
   const Admitted pod = Start({"a", kLimited});
@@ -78,7 +153,7 @@ TEST_F(ReconcilerTest, ADiskThatLeavesTheConfigurationIsStillLimitedAndCleaned) 
 TEST_F(ReconcilerTest, AVolumesPodIsReportedOnlyWithItsDiskAndStaysLimitedWhenThatLeaves) {
   Put({"a", kLimited}, "Running");
   const std::string io_max = host_.AddPodCgroup("a") + "/io.max";
-  kube::Pod pod = *state_->Get().pods.at("a");
+  kube::Pod pod = *state_->Get().pods->at("a");
   pod.demand.claims = {"default/data"};
   state_->PutPod(std::make_shared<const kube::Pod>(pod));
   const auto complete = [&] {

@@ -164,7 +164,7 @@ TEST_F(ScratchTest, AFolderThatGrowsIsMeasuredAgain) {
   const Admitted second = Start({"b"});
   const auto bytes = [&](const std::string& uid) {
     Sweep();
-    return state_->Get().scratch.at(kDiskId).by_owner.at(uid).bytes;
+    return state_->Get().scratch.at(kDiskId)->by_owner.at(uid).bytes;
   };
   EXPECT_EQ(bytes("a"), 0);
   host_.Write(first.scratch + "/file", std::string(1 << 20, 'x'));
@@ -187,8 +187,10 @@ TEST_F(ScratchTest, ADiskWhoseSweepHangsDelaysNoOtherDisk) {
       return condition();
     });
   };
-  EXPECT_TRUE(after_sweeps(
-      [&] { return state_->Get().scratch["wwid-eui.02"].by_owner["b"].bytes >= 2 << 20; }));
+  EXPECT_TRUE(after_sweeps([&] {
+    const auto usage = state_->Get().scratch["wwid-eui.02"];
+    return usage && usage->by_owner.contains("b") && usage->by_owner.at("b").bytes >= 2 << 20;
+  }));
   Delete(pod);
   host_.Remove(admitted.cgroup);
   EXPECT_TRUE(after_sweeps([&] { return state_->Get().assignments->empty(); }));
@@ -222,12 +224,13 @@ class EvictionTest : public PluginTest {
 
   std::string Evicted(const Case& disk) {
     state_->SetScratchUsage(
-        kDiskId, ScratchUsage{{.size = 1000 * kMb,
-                               .free = disk.free_mb * kMb,
-                               .inodes = 10'000,
-                               .free_inodes = disk.free_inodes},
-                              {{"sized", disk.sized}, {"small", disk.small}, {"large", disk.large}},
-                              disk.reserve_used_mb * kMb});
+        kDiskId, std::make_shared<const ScratchUsage>(ScratchUsage{
+                     {.size = 1000 * kMb,
+                      .free = disk.free_mb * kMb,
+                      .inodes = 10'000,
+                      .free_inodes = disk.free_inodes},
+                     {{"sized", disk.sized}, {"small", disk.small}, {"large", disk.large}},
+                     disk.reserve_used_mb * kMb}));
     std::string uids;
     for (const Overrun& overrun : Turn().overruns) {
       uids += overrun.uid + (overrun.inodes > 0 ? " for inodes" : "");
