@@ -5,7 +5,8 @@
 #include "core/placement/candidates.h"
 
 namespace berth::cli {
-namespace {
+// These are not in an anonymous namespace, because RefusalCounter::Kind has them as members.
+inline namespace refusal_tables {
 
 // Each kind takes a few hundred bytes for each node.
 constexpr std::size_t kMostKinds = 32;
@@ -158,7 +159,7 @@ class NodeRooms {
   std::vector<Resource> unrequested_;  // Their bits follow those of the requests.
 };
 
-}  // namespace
+}  // namespace refusal_tables
 
 class RefusalCounter::Kind {
  public:

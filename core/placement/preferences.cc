@@ -14,7 +14,7 @@ namespace {
 constexpr float kTaintWeight = 3;
 constexpr float kNodeAffinityWeight = 2;
 constexpr float kPodAffinityWeight = 2;
-constexpr float kSpreadWeight = 2;
+constexpr float kTopologySpreadWeight = 2;
 
 // kube-scheduler weighs a spread constraint by the number of domains that it has sampled, and by
 // default it samples no more nodes than this.
@@ -130,14 +130,15 @@ void Preferences::ScoreSpread(const ClusterIndex& index, const NodeMatches& matc
   }
   const auto [least, most] = RangeOf(crowding, matches, /*with_negative=*/false);
   if (most < least) return;
-  const float scale = kSpreadWeight / std::max(most, 1.0F);
+  const float scale = kTopologySpreadWeight / std::max(most, 1.0F);
   scores_.resize(crowding.size());
   for (std::size_t node = 0; node < crowding.size(); ++node) {
-    if (crowding[node] >= 0) scores_[node] += kSpreadWeight - scale * (crowding[node] - least);
+    if (crowding[node] >= 0)
+      scores_[node] += kTopologySpreadWeight - scale * (crowding[node] - least);
   }
   // Among hundreds of replicas, one more in a zone does not matter. One more on a node always does.
   if (most > least)
-    tolerance_ = std::min(kSpreadTolerance * kSpreadWeight, 0.9F * heaviest_pod * scale);
+    tolerance_ = std::min(kSpreadTolerance * kTopologySpreadWeight, 0.9F * heaviest_pod * scale);
 }
 
 }  // namespace berth

@@ -4,9 +4,6 @@ namespace berth::extender {
 
 namespace {
 
-// The pod mix is learned with this many of the nodes at most.
-constexpr std::size_t kNodesToLearnFrom = 200;
-
 // Returns whether the map has changed. Most updates of an object are to fields that are not kept.
 template <typename T>
 bool SetOrErase(std::map<std::string, T>& map, const std::string& key, std::optional<T> value) {
@@ -64,6 +61,7 @@ void NodeTable::NoteChange(const CachedNode& node) {
   changes_.nodes.insert(node.name());
   versions_.by_id[node.id()] = ++versions_.latest;
   summaries_[node.id()].reset();
+  has_news_for_learner_ = true;
 }
 
 void NodeTable::Edit(std::string_view name, absl::FunctionRef<bool(CachedNode&)> change) {
@@ -151,9 +149,8 @@ void NodeTable::RemovePods(std::string_view node, absl::FunctionRef<bool(const C
 void NodeTable::LearnPodMix() {
   if (!std::exchange(has_news_for_learner_, false)) return;
   std::vector<const Node*> sample;
-  const std::size_t count = std::min(by_id_.size(), kNodesToLearnFrom);
-  for (std::size_t i = 0; i < count; ++i) {
-    const CachedNode& node = Get(i * by_id_.size() / count);
+  for (const std::size_t id : SampleForLearning(by_id_.size())) {
+    const CachedNode& node = Get(id);
     if (node.exists()) sample.push_back(&node.Ledger());
   }
   policy_.mix = learner_.Learn(sample);

@@ -20,7 +20,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Client = std::unique_ptr<httplib::SSLClient>;
 
-constexpr size_t kMaxIdleConnections = 32;
+constexpr size_t kMaxIdleConnections = 256;
 // Well before the API server or a load balancer closes an idle connection.
 constexpr std::chrono::seconds kMaxIdleTime{30};
 constexpr std::chrono::seconds kTokenLifetime{30};

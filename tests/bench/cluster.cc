@@ -93,12 +93,9 @@ JsonDocument Cluster::Write(const std::string& method, const std::string& path,
 }
 
 Process Cluster::StartScheduler(const std::string& setup) const {
-  const std::string files = folder_ + "/" + setup;
-  std::vector<std::string> command = LinesOf(files + ".scheduler-env");
-  command.insert(command.begin(), "env");
-  command.insert(command.end(), {"kube-scheduler", "--secure-port=0", "--leader-elect=false",
-                                 "--config", files + ".scheduler.yaml"});
-  return {std::move(command), folder_ + "/scheduling.log"};
+  return {{"kube-scheduler", "--secure-port=0", "--leader-elect=false", "--config",
+           folder_ + "/" + setup + ".scheduler.yaml"},
+          folder_ + "/scheduling.log"};
 }
 
 RunningExtender Cluster::StartExtender(const std::string& setup) const {

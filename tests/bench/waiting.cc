@@ -8,6 +8,8 @@ namespace {
 constexpr int kDecoys = 30;
 constexpr int kRefusedPods = 3000;
 constexpr int kTries = 5;
+// Of each run of this many refused pods, the first two come to fit in the end.
+constexpr int kStride = kRefusedPods / kTries;
 
 double Between(Clock::time_point from, Clock::time_point to) {
   return std::chrono::duration<double>(to - from).count();
@@ -27,6 +29,13 @@ double TimeToBind(Cluster& cluster, const Progress& progress, const kube::FakeOb
 }
 
 kube::FakeObject Needle(int number) { return MakePod(number, kNeedleCores * 1000); }
+
+// A small pod that wants a disk of a class that is named after it.
+kube::FakeObject OfItsOwnClass(int number) {
+  kube::FakeObject pod = MakePod(number, 1000);
+  pod.metadata = fmt::format(R"("annotations":{{"berth.dev/disk-class":"{}"}})", pod.name);
+  return pod;
+}
 
 // Each decoy has two NUMA nodes, and can be given one as large as that of node 0.
 void ForEachDecoy(const std::function<void(int node)>& change) {
@@ -132,11 +141,11 @@ void MeasureBacklog(Cluster& cluster) {
     std::string holder = Needle(9000).name;
     TimeToBind(cluster, progress, Needle(9000));
     std::vector<std::string> hopeful;
-    for (int pod = 0; pod < kRefusedPods; pod += kRefusedPods / kTries / 2)
-      hopeful.push_back(Needle(pod).name);
+    for (int at = 0; at < kTries; ++at) hopeful.push_back(Needle(at * kStride).name);
     InParallel(0, kRefusedPods, [&](int pod) {
-      const bool has_hope = std::ranges::count(hopeful, Needle(pod).name) != 0;
-      cluster.CreatePod(has_hope ? Needle(pod) : MakePod(pod, 41'000 + pod));
+      cluster.CreatePod(pod % kStride == 0   ? Needle(pod)
+                        : pod % kStride == 1 ? OfItsOwnClass(pod)
+                                             : MakePod(pod, 41'000 + pod));
     });
     Await("the refusals", [&] { return progress.answered() > kRefusedPods; });
     Probe(cluster, progress, 10'000, "behind_new");
@@ -144,29 +153,31 @@ void MeasureBacklog(Cluster& cluster) {
     std::this_thread::sleep_for(std::chrono::seconds(65));
     Probe(cluster, progress, 11'000, "behind_quiet");
 
-    // Waits until something has happened to one of the hopeful pods, and returns that pod.
-    const auto await_one = [&](const std::function<bool(const Progress::Pod&)>& happened) {
+    // Deleting a pod makes the scheduler queue all the refused ones.
+    while (!hopeful.empty()) {
+      const Clock::time_point start = Clock::now();
+      cluster.DeletePod(holder);
       const auto find = [&] {
         return std::ranges::find_if(hopeful,
-                                    [&](auto& name) { return happened(progress.Find(name)); });
+                                    [&](auto& name) { return !progress.Find(name).node.empty(); });
       };
       Await("a pod that has come to fit", [&] { return find() != hopeful.end(); });
-      return *find();
-    };
-    for (int attempt = 0; attempt < 2 * kTries; ++attempt) {
-      const bool fails = attempt >= kTries;
-      if (fails) RefuseBindings(cluster, true);
-      Clock::time_point start = Clock::now();
-      cluster.DeletePod(holder);
-      if (fails) {
-        const auto failed = [&](const Progress::Pod& pod) { return pod.failed_at > start; };
-        start = progress.Find(await_one(failed)).failed_at.value_or(start);
-        RefuseBindings(cluster, false);
-      }
-      holder = await_one([](const Progress::Pod& pod) { return !pod.node.empty(); });
-      PrintWait(fails ? "failed_bind" : "once_it_fits",
-                Between(start, progress.Find(holder).bound_at));
+      holder = *find();
+      PrintWait("once_it_fits", Between(start, progress.Find(holder).bound_at));
       std::erase(hopeful, holder);
+    }
+    for (int pod = 1; pod < kRefusedPods; pod += kStride) {
+      const std::string name = OfItsOwnClass(pod).name;
+      RefuseBindings(cluster, true);
+      kube::FakeObject report = MakeReport(pod);
+      report.status.replace(report.status.find("nvme"), 4, name);
+      cluster.PutReport(report);
+      Await("a failed bind", [&] { return progress.Find(name).failed_at.has_value(); });
+      RefuseBindings(cluster, false);
+      const Progress::Pod bound = progress.AwaitBound(name);
+      PrintWait("failed_bind",
+                Between(bound.failed_at.value_or(Clock::time_point()), bound.bound_at));
+      cluster.PutReport(MakeReport(pod));
     }
   }
   RemoveBindingFault(cluster);
