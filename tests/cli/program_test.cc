@@ -17,8 +17,8 @@ using testing::Not;
 
 constexpr std::string_view kPlan =
     "POD       NODE      NUMA  DISKS\n"
-    "search-0  worker-1  1     /mnt/disks/b\n"
-    "search-1  worker-1  0     /mnt/disks/a\n"
+    "search-0  worker-1  0     /mnt/disks/a\n"
+    "search-1  worker-1  1     /mnt/disks/b\n"
     "report    refused: 0/2 nodes are available: 1 node(s) did not match the pod's node selector "
     "or affinity, 1 node(s) had no NUMA node with room for 4 cpu\n"
     "\n2 placed, 1 refused.\n";

@@ -69,7 +69,8 @@ TEST_F(PodMixTest, SpreadStillAvoidsOutsideLoad) {
   learner_.AddPod(PinnedCores(1));
   Report loaded = WithNuma({16'000});
   loaded.resources[0].external = loaded.numa_nodes[0].resources[0].external = 2000;
-  EXPECT_GT(Score(AddNode({16}), PinnedCores(1), Strategy::kSpread),
+  const Node idle = AddNode({16});
+  EXPECT_GT(Score(idle, PinnedCores(1), Strategy::kSpread),
             Score(NodeOf(loaded), PinnedCores(1), Strategy::kSpread));
 }
 

@@ -289,8 +289,8 @@ TEST_F(BindTest, MemoryAndDescriptorsStayFlatOverManyLifetimes) {
     settled_descriptors = OpenDescriptors();
   }
   EXPECT_LT(HeapInUse(), settled_heap + (1 << 20));
-  // Both ends of a connection or two may have joined the client's pool.
-  EXPECT_LE(OpenDescriptors(), settled_descriptors + 4);
+  // Both ends of a connection for each thread that wakes pods may have joined the client's pool.
+  EXPECT_LE(OpenDescriptors(), settled_descriptors + 2 * std::ptrdiff_t{WorkQueue::kThreads});
   EXPECT_EQ(Metric("berth_waiting_pods"), 0);
 }
 

@@ -280,7 +280,7 @@ TEST_F(EvictionTest, AStandbyAnswersTheSchedulerButActsOnlyOnceItLeads) {
   EXPECT_TRUE(Eventually([&] {
     return Metric("berth_leader") == 1 && Metric("berth_evictions_total") == 1 &&
            Metric("berth_wakeups_total") >= 1;
-  }));
+  })) << extender_->metrics().Render();
   EXPECT_TRUE(Eventually([&] {
     return testing::Value(api_.Requests("nodes/new"), testing::Contains(HasSubstr("/spec/taints")));
   }));

@@ -52,7 +52,7 @@ test_a_pod_that_the_scheduler_nominates_while_it_binds_volumes_is_charged_once()
   add_fake_node fake-1 '.numaNodes[].resources.cpu.physical = "4"'
   add_crowd 300
   # Nothing provisions this claim, so the pod stays between filter and bind.
-  local_volume slow /unused | jq 'select(.kind != "PersistentVolume") | if .provisioner then .provisioner = "example.com/slow" end' | create
+  local_volume slow /unused | jq 'select(.kind != "PersistentVolume") | if .provisioner then .provisioner = "example.com/slow" else . end' | create
   pod slow on=fake cpu=4 numa=1 claim=slow | create
   eventually 60 prints fake-1 query '.metadata.annotations["volume.kubernetes.io/selected-node"]' pvc slow
   prints fake-1 query .status.nominatedNodeName pod slow

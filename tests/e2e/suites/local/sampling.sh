@@ -68,7 +68,7 @@ test_a_pod_preempts_only_when_it_fits_nowhere_in_a_sampled_cluster() {
 test_a_pod_that_fits_nowhere_is_left_in_peace_whatever_its_samples() {
   # The scheduler's own filters refuse an irregular share of the nodes, for two reasons.
   add_crowd 600 '($i * $i * 7 % 101) as $luck | if $luck < 15 then .status[].cpu = "1"
-    elif $luck < 40 and $i > 200 then .metadata.labels["e2e/fake"] = "false" end'
+    elif $luck < 40 and $i > 200 then .metadata.labels["e2e/fake"] = "false" else . end'
   fake_report fake-crowd-3
   pod hopeless on=fake cpu=12 numa=1 | create
   wait_refused hopeless 'sampled node.*Insufficient cpu|Insufficient cpu.*sampled node'
@@ -83,7 +83,7 @@ test_a_pod_that_fits_nowhere_is_left_in_peace_whatever_its_samples() {
 
 test_replicas_spread_and_preferences_hold_beyond_the_sample() {
   # Most samples have only nodes of the large zone.
-  add_crowd 600 'if $i < 8 then .metadata.labels["topology.kubernetes.io/zone"] = "small-\($i % 2)" end'
+  add_crowd 600 'if $i < 8 then .metadata.labels["topology.kubernetes.io/zone"] = "small-\($i % 2)" else . end'
   deployment 9 web on=fake | create
   deployment 6 db on=fake | jq '.kind = "StatefulSet"' | create
   jq -n '{apiVersion: "v1", kind: "Service", metadata: {name: "served"}, spec: {clusterIP: "None", selector: {app: "served"}}}' | create
