@@ -276,7 +276,8 @@ TEST_F(EvictionTest, AStandbyAnswersTheSchedulerButActsOnlyOnceItLeads) {
   ASSERT_TRUE(Eventually([&, before = lease_reads->load()] { return *lease_reads > before + 10; }));
   EXPECT_EQ(Metric("berth_leader"), 0);
 
-  Intercept("/leases", kube::ApiReply{200, R"({"metadata":{"resourceVersion":"1"}})"});
+  Intercept("/leases", kube::ApiReply{200, R"({"metadata":{"resourceVersion":"1"},)"
+                                           R"("spec":{"holderIdentity":"me"}})"});
   EXPECT_TRUE(Eventually([&] {
     return Metric("berth_leader") == 1 && Metric("berth_evictions_total") == 1 &&
            Metric("berth_wakeups_total") >= 1;

@@ -85,7 +85,7 @@ test_replicas_spread_and_preferences_hold_beyond_the_sample() {
   # Most samples have only nodes of the large zone.
   add_crowd 600 'if $i < 8 then .metadata.labels["topology.kubernetes.io/zone"] = "small-\($i % 2)" else . end'
   deployment 9 web on=fake | create
-  deployment 6 db on=fake | jq '.kind = "StatefulSet"' | create
+  deployment 6 db on=fake | jq '.kind = "StatefulSet" | .spec.podManagementPolicy = "Parallel"' | create
   jq -n '{apiVersion: "v1", kind: "Service", metadata: {name: "served"}, spec: {clusterIP: "None", selector: {app: "served"}}}' | create
   defer kubectl delete service served
   eventually 40 prints 9 count_bound web
