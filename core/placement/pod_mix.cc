@@ -90,9 +90,10 @@ std::vector<PodGroup> MergeGroups(std::vector<PodGroup> groups, std::size_t limi
     ShapeCluster& widest = *std::ranges::max_element(clusters, {}, &ShapeCluster::scatter);
     if (widest.scatter == 0) break;
     const std::span<PodGroup> all = widest.groups;
-    const std::size_t above = std::ranges::partition(all, [&](const PodGroup& group) {
-                                return group.position[widest.axis] < widest.middle;
-                              }).size();
+    const auto is_below = [&](const PodGroup& group) {
+      return group.position[widest.axis] < widest.middle;
+    };
+    const std::size_t above = all.end() - std::partition(all.begin(), all.end(), is_below);
     if (above == 0 || above == all.size()) {
       widest.scatter = 0;  // It was only an error of rounding.
       continue;

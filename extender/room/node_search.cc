@@ -34,7 +34,8 @@ std::vector<std::uint32_t> NodeSearch::Narrow(
 NodeSearch::Found NodeSearch::Best(std::vector<std::uint32_t> ids, const Preferences& preferences) {
   if (ids.empty()) return {};
   // Each pod starts elsewhere, or the first nodes would fill up whatever the strategy.
-  std::ranges::rotate(ids, ids.begin() + std::hash<std::string>()(pod_.uid) % ids.size());
+  std::rotate(ids.begin(), ids.begin() + std::hash<std::string>()(pod_.uid) % ids.size(),
+              ids.end());
   if (!preferences.indifferent()) {
     std::ranges::stable_sort(ids, std::greater<>(),
                              [&](std::uint32_t id) { return preferences.Of(id); });

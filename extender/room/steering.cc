@@ -1,7 +1,6 @@
 #include "extender/room/steering.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "extender/room/eligibility.h"
 
@@ -102,8 +101,8 @@ void SteeringQueue::Work(const RoomContext& context, UnschedulablePods& pods) {
     if (waiting != nullptr && waiting->steering.seen_version == 0)
       work += Steer(context, *waiting, context.nodes.versions());
   }
-  for (std::size_t work = 0; !sweep_.empty() && work < kVisitsForOneCall / 2; sweep_.pop_back()) {
-    if (UnschedulablePod* waiting = pods.Find(sweep_.back()))
+  for (std::size_t work = 0; !sweep_.empty() && work < kVisitsForOneCall / 2; sweep_.pop_front()) {
+    if (UnschedulablePod* waiting = pods.Find(sweep_.front()))
       work += Steer(context, *waiting, swept_);
   }
 }
@@ -111,8 +110,7 @@ void SteeringQueue::Work(const RoomContext& context, UnschedulablePods& pods) {
 void SteeringQueue::StartSweep(const NodeTable& nodes, std::span<UnschedulablePod* const> pods) {
   if (!sweep_.empty() || pods.empty()) return;
   swept_ = nodes.versions();
-  for (const UnschedulablePod* waiting : pods | std::views::reverse)
-    sweep_.push_back(waiting->pod.uid);
+  for (const UnschedulablePod* waiting : pods) sweep_.push_back(waiting->pod.uid);
 }
 
 }  // namespace berth::extender

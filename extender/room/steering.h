@@ -38,7 +38,7 @@ class SteeringQueue {
  private:
   std::deque<std::string> urgent_;
   std::set<std::string> is_urgent_;
-  std::vector<std::string> sweep_;  // The rest of one pass over all waiting pods, in reverse.
+  std::deque<std::string> sweep_;  // The rest of one pass over all waiting pods.
   // As at the sweep's start. Room that appears later must first be offered to its first pods.
   NodeTable::Versions swept_;
 };

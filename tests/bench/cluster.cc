@@ -98,10 +98,11 @@ Process Cluster::StartScheduler(const std::string& setup) const {
           folder_ + "/scheduling.log"};
 }
 
-RunningExtender Cluster::StartExtender(const std::string& setup) const {
+std::unique_ptr<const RunningExtender> Cluster::StartExtender(const std::string& setup) const {
   const std::string files = folder_ + "/" + setup;
-  return {extender_,   folder_ + "/kubeconfig",     files + ".config.yaml",
-          kChartsPort, folder_ + "/scheduling.log", LinesOf(files + ".extender-flags")};
+  return std::make_unique<const RunningExtender>(
+      extender_, folder_ + "/kubeconfig", files + ".config.yaml", kChartsPort,
+      folder_ + "/scheduling.log", LinesOf(files + ".extender-flags"));
 }
 
 Progress::Progress(kube::Api& api)

@@ -39,7 +39,7 @@ class Cluster {
 
   // Each of these takes the name of a set of files that hack/bench has written into the folder.
   Process StartScheduler(const std::string& setup) const;
-  RunningExtender StartExtender(const std::string& setup) const;
+  std::unique_ptr<const RunningExtender> StartExtender(const std::string& setup) const;
 
  private:
   const std::string extender_;

@@ -56,7 +56,7 @@ void MeasureThroughput(Cluster& cluster, const std::string& scheduler, const std
   {
     const std::string setup = scheduler + "-" + sampling;
     std::unique_ptr<const RunningExtender> extender;
-    if (scheduler == "berth") extender.reset(new RunningExtender(cluster.StartExtender(setup)));
+    if (scheduler == "berth") extender = cluster.StartExtender(setup);
     const Progress progress(cluster.api());
     const Process process = cluster.StartScheduler(setup);
     const auto cpu_at = [&](std::size_t bound) {
@@ -98,7 +98,7 @@ void MeasureFill(Cluster& cluster, const std::string& setup, int scale, double o
   for (int asked = 0; asked < capacity * offered; ++count) asked += size_of(count);
   InParallel(0, count, [&](int pod) { cluster.CreatePod(MakePod(pod, size_of(pod))); });
   {
-    const RunningExtender extender = cluster.StartExtender(setup);
+    const auto extender = cluster.StartExtender(setup);
     const Progress progress(cluster.api());
     const Process process = cluster.StartScheduler(setup);
     Await("the fill", [&] { return std::cmp_equal(progress.answered(), count); });
@@ -113,9 +113,9 @@ void MeasureFill(Cluster& cluster, const std::string& setup, int scale, double o
                "\n",
                cluster.nodes(), setup, setup.ends_with("pack") ? "pack" : "spread",
                100 * millicores / capacity,
-               extender.Metric(R"(berth_binds_total{outcome="bound"})"),
-               extender.Metric(R"(berth_binds_total{outcome="refused"})"),
-               extender.Metric("berth_nominations_total"));
+               extender->Metric(R"(berth_binds_total{outcome="bound"})"),
+               extender->Metric(R"(berth_binds_total{outcome="refused"})"),
+               extender->Metric("berth_nominations_total"));
   }
   cluster.DeletePods();
 }

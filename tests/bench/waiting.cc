@@ -86,7 +86,7 @@ void Probe(Cluster& cluster, const Progress& progress, int first, std::string_vi
 }  // namespace
 
 void MeasureNeedles(Cluster& cluster) {
-  const RunningExtender extender = cluster.StartExtender("berth-default");
+  const auto extender = cluster.StartExtender("berth-default");
   const Process process = cluster.StartScheduler("berth-default");
   const Progress progress(cluster.api());
   int number = 0;
@@ -134,14 +134,14 @@ void MeasureNeedles(Cluster& cluster) {
 void MeasureBacklog(Cluster& cluster) {
   InstallBindingFault(cluster);
   {
-    const RunningExtender extender = cluster.StartExtender("berth-default");
+    const auto extender = cluster.StartExtender("berth-default");
     const Process process = cluster.StartScheduler("berth-default");
     const Progress progress(cluster.api());
     // This pod takes the only large NUMA node. A few of the refused pods would fit there.
     std::string holder = Needle(9000).name;
     TimeToBind(cluster, progress, Needle(9000));
-    std::vector<std::string> hopeful;
-    for (int at = 0; at < kTries; ++at) hopeful.push_back(Needle(at * kStride).name);
+    std::vector<std::string> hopeful(kTries);
+    for (int at = 0; at < kTries; ++at) hopeful[at] = Needle(at * kStride).name;
     InParallel(0, kRefusedPods, [&](int pod) {
       cluster.CreatePod(pod % kStride == 0   ? Needle(pod)
                         : pod % kStride == 1 ? OfItsOwnClass(pod)
