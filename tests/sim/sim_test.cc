@@ -45,8 +45,8 @@ TEST(Simulator, PackPlacesMoreThanFirstFitAndLessThanTheBound) {
 }
 
 TEST(Simulator, BothStrategiesStrandLessThanFirstFitWhenPodsStay) {
-  const Scenario scenario =
-      MakeScenario({.workload = Workload::kSkewed, .departures = false, .load = 1}, 1);
+  const Scenario scenario = MakeScenario(
+      {.workload = Workload::kSkewed, .departures = false, .servers = 50, .load = 1}, 1);
   const Tally first_fit = Simulate(scenario, *MakeFirstFit(scenario.servers));
   for (const Strategy strategy : {Strategy::kSpread, Strategy::kPack}) {
     const Tally tally = Simulate(scenario, *MakeBerth(scenario.servers, strategy));
@@ -56,8 +56,8 @@ TEST(Simulator, BothStrategiesStrandLessThanFirstFitWhenPodsStay) {
 }
 
 TEST(Simulator, SpreadCrowdsFewNodesOfAQuietCluster) {
-  const Scenario scenario =
-      MakeScenario({.workload = Workload::kSkewed, .departures = false, .load = 0.3}, 1);
+  const Scenario scenario = MakeScenario(
+      {.workload = Workload::kSkewed, .departures = false, .servers = 50, .load = 0.3}, 1);
   const Tally spread = Simulate(scenario, *MakeBerth(scenario.servers, Strategy::kSpread));
   EXPECT_LE(spread.servers_crowded, spread.servers_seen / 10);
   const Tally first_fit = Simulate(scenario, *MakeFirstFit(scenario.servers));
