@@ -9,7 +9,7 @@ namespace {
 // tests/sim; see docs/placement-quality.md.
 constexpr double kSpreadWeight = 1;
 constexpr double kPackWeight = 0.3;
-constexpr double kNearnessWeight = 0.25;  // For local disks, and again for close NUMA nodes.
+constexpr double kNearnessWeight = 0.5;  // For local disks, and again for close NUMA nodes.
 // `spread` avoids filling a node beyond kCrowded. The weight is that in an empty cluster, and falls
 // to 0 as the cluster fills to kBusyCluster, because keeping room for large pods then matters more.
 constexpr double kCrowded = 0.75;
