@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "support/http_connection.h"
 #include "support/log.h"
 #include "support/periodic.h"
@@ -15,18 +16,26 @@ namespace {
 
 using TlsContext = std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)>;
 
-absl::StatusOr<TlsContext> LoadTls(const TlsFiles& files) {
-  if (files.certificate.empty()) return TlsContext(nullptr, SSL_CTX_free);
+absl::StatusOr<TlsContext> MakeTlsContext(const TlsIdentity& identity) {
   TlsContext context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   // Every connection shows its certificate; none resumes a session.
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_TICKET);
   SSL_CTX_set_num_tickets(context.get(), 0);
-  BERTH_ASSIGN_OR_RETURN(const std::string certificate, ReadFile(files.certificate));
-  BERTH_ASSIGN_OR_RETURN(const std::string key, ReadFile(files.key));
-  BERTH_RETURN_IF_ERROR(Within(files.certificate + " and " + files.key,
-                               UseIdentity(context.get(), certificate, key)));
+  BERTH_RETURN_IF_ERROR(UseIdentity(context.get(), identity.certificate, identity.key));
+  return context;
+}
+
+absl::StatusOr<TlsContext> LoadTls(const HttpOptions& options) {
+  if (!options.identity.certificate.empty()) return MakeTlsContext(options.identity);
+  const TlsFiles& files = options.tls;
+  if (files.certificate.empty()) return TlsContext(nullptr, SSL_CTX_free);
+  TlsIdentity identity;
+  BERTH_ASSIGN_OR_RETURN(identity.certificate, ReadFile(files.certificate));
+  BERTH_ASSIGN_OR_RETURN(identity.key, ReadFile(files.key));
+  BERTH_ASSIGN_OR_RETURN(TlsContext context,
+                         Within(files.certificate + " and " + files.key, MakeTlsContext(identity)));
   if (!files.client_ca.empty()) {
     BERTH_ASSIGN_OR_RETURN(const std::string authority, ReadFile(files.client_ca));
     BERTH_RETURN_IF_ERROR(Within(files.client_ca, TrustOnly(context.get(), authority)));
@@ -118,6 +127,15 @@ class Server final : public HttpServer, private httplib::Server {
 
   int port() const override { return port_; }
 
+  absl::Status ReplaceIdentity(const TlsIdentity& identity) override {
+    if (options_.identity.certificate.empty())
+      return absl::FailedPreconditionError("the server was not started with an identity");
+    BERTH_ASSIGN_OR_RETURN(TlsContext context, MakeTlsContext(identity));
+    const std::lock_guard lock(mutex_);
+    tls_ = std::move(context);  // Each open connection keeps a reference to the old one.
+    return absl::OkStatus();
+  }
+
  private:
   struct Client {
     std::unique_ptr<HttpConnection> connection;  // Null once it is closed.
@@ -176,7 +194,7 @@ class Server final : public HttpServer, private httplib::Server {
         reusable = Prepare(request);
         connection.Allow(2 * options_.max_body_bytes + kMaxHeaderBytes);  // With chunk sizes.
       });
-      if (!answered || !reusable || client_closes) break;
+      if (!answered || !reusable || client_closes || body_abandoned_) break;
     }
     connection.Linger();
   }
@@ -213,13 +231,20 @@ class Server final : public HttpServer, private httplib::Server {
   HttpReply ReadAndAnswer(const httplib::Request& request, const httplib::ContentReader& reader) {
     std::string body;
     body.reserve(request.get_header_value<uint64_t>("Content-Length"));
-    bool too_large = false;
+    size_t counted = 0;
+    const absl::Cleanup release = [&] { bytes_of_all_bodies_ -= counted; };
+    std::optional<HttpReply> refusal;
     const bool whole = reader([&](const char* data, size_t size) {
-      too_large = body.size() + size > options_.max_body_bytes;
-      if (!too_large) body.append(data, size);
-      return !too_large;
+      counted += size;
+      if ((bytes_of_all_bodies_ += size) > options_.max_bytes_of_all_bodies)
+        refusal = {.code = 503, .body = "too many large requests at once\n"};
+      if (counted > options_.max_body_bytes) refusal = TooLarge();
+      if (!refusal) body.append(data, size);
+      return !refusal;
     });
-    if (too_large) return TooLarge();
+    // The rest of the body is unread, and must not be taken for the next request.
+    body_abandoned_ = !whole;
+    if (refusal) return *refusal;
     if (!whole) return {.code = 400, .body = "the body did not arrive whole and in time\n"};
     return Answer(request, std::move(body));
   }
@@ -231,9 +256,11 @@ class Server final : public HttpServer, private httplib::Server {
 
   const HttpOptions options_;
   const HttpServer::Handler handler_;
-  const TlsContext tls_;
   int port_ = -1;
-  std::mutex mutex_;
+  std::atomic<size_t> bytes_of_all_bodies_ = 0;
+  static inline thread_local bool body_abandoned_ = false;  // Each connection has its own thread.
+  std::mutex mutex_;                                        // Guards the next two.
+  TlsContext tls_;
   std::list<Client> clients_;
   std::jthread acceptor_;
 };
@@ -264,7 +291,7 @@ absl::StatusOr<Endpoint> ParseEndpoint(std::string_view text) {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HttpOptions& options,
                                                               Handler handler) {
-  BERTH_ASSIGN_OR_RETURN(TlsContext tls, LoadTls(options.tls));
+  BERTH_ASSIGN_OR_RETURN(TlsContext tls, LoadTls(options));
   auto server = std::make_unique<Server>(options, std::move(handler), std::move(tls));
   BERTH_RETURN_IF_ERROR(server->Listen());
   return std::unique_ptr<HttpServer>(std::move(server));

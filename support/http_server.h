@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -47,13 +48,23 @@ struct TlsFiles {
   std::string client_ca;
 };
 
+// A certificate and its private key, as PEM text.
+struct TlsIdentity {
+  std::string certificate;
+  std::string key;
+};
+
 inline constexpr std::size_t kMaxHeaderBytes = 32 << 10;
 
 struct HttpOptions {
   Endpoint listen;
-  TlsFiles tls;  // Plain HTTP if it has no certificate.
+  // The server speaks plain HTTP if neither of these has a certificate.
+  TlsFiles tls;
+  TlsIdentity identity;
   // A longer body gets 413, chunked or not. A compressed one gets 415.
   std::size_t max_body_bytes = 0;
+  // A request gets 503 if its body would take the bodies of all open requests past this size.
+  std::size_t max_bytes_of_all_bodies = SIZE_MAX;
   // When one more client connects, the server closes the connection that has kept it waiting
   // longest.
   std::size_t max_connections = 16;
@@ -73,6 +84,8 @@ class HttpServer {
                                                            Handler handler);
   virtual ~HttpServer() = default;
   virtual int port() const = 0;
+  // Presents another certificate to the clients that connect from now on. Thread-safe.
+  virtual absl::Status ReplaceIdentity(const TlsIdentity& identity) = 0;
 };
 
 }  // namespace berth

@@ -5,6 +5,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <mutex>
 
 namespace berth {
@@ -15,11 +16,19 @@ prometheus::Labels LabelsOf(const std::string& name, const std::string& value) {
 }
 
 prometheus::MetricFamily FamilyOf(const Gauge& gauge) {
-  prometheus::MetricFamily family{gauge.name, gauge.help, prometheus::MetricType::Gauge, {}};
+  prometheus::MetricFamily family{
+      gauge.name,
+      gauge.help,
+      gauge.is_counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge,
+      {}};
+  family.metric.reserve(gauge.samples.size());
   for (const Gauge::Sample& sample : gauge.samples) {
     prometheus::ClientMetric& metric = family.metric.emplace_back();
-    for (const auto& [name, value] : sample.labels) metric.label.push_back({name, value});
-    metric.gauge.value = sample.value;
+    metric.label.reserve(sample.labels.size());
+    for (const auto& [name, value] : sample.labels)
+      metric.label.push_back({std::string(name), value});
+    std::ranges::sort(metric.label, {}, &prometheus::ClientMetric::Label::name);
+    (gauge.is_counter ? metric.counter.value : metric.gauge.value) = sample.value;
   }
   return family;
 }
@@ -63,13 +72,15 @@ void Metrics::AddGauges(std::function<std::vector<Gauge>()> collect) {
 }
 
 std::string Metrics::Render() const {
-  std::vector<prometheus::MetricFamily> families = state_->registry.Collect();
+  const prometheus::TextSerializer text;
+  const prometheus::Serializer& serializer = text;
+  std::string rendered = serializer.Serialize(state_->registry.Collect());
   const std::lock_guard lock(state_->mutex);
   for (const auto& collect : state_->collectors) {
-    for (const Gauge& gauge : collect()) families.push_back(FamilyOf(gauge));
+    // One at a time, since the library needs ten times as much memory for a sample as its text.
+    for (const Gauge& gauge : collect()) rendered += serializer.Serialize({FamilyOf(gauge)});
   }
-  const prometheus::TextSerializer text;
-  return static_cast<const prometheus::Serializer&>(text).Serialize(families);
+  return rendered;
 }
 
 }  // namespace berth

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -42,12 +41,14 @@ class Stopwatch {
 
 struct Gauge {
   struct Sample {
-    std::map<std::string, std::string> labels;
+    // The names must be string literals.
+    std::vector<std::pair<std::string_view, std::string>> labels;
     double value = 0;
   };
   std::string name;
   std::string help;
   std::vector<Sample> samples;
+  bool is_counter = false;  // Its samples are totals that are counted elsewhere, and only grow.
 };
 
 class Metrics {

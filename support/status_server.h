@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,10 +22,13 @@ struct Probes {
 // Returns the reply to /healthz or /readyz, and none for any other path.
 std::optional<HttpReply> AnswerProbe(const HttpRequest& request, const Probes& probes);
 
-// Serves /healthz, /readyz and /metrics on `listen` (HOST:PORT) until the result is destroyed.
-// `metrics`, and whatever the probes use, must outlive the result.
+// Further routes, each with a function that returns its JSON.
+using JsonRoutes = std::map<std::string, std::function<std::string()>>;
+
+// Serves /healthz, /readyz, /metrics and `routes` on `listen` (HOST:PORT) until the result is
+// destroyed. `metrics`, and whatever the functions use, must outlive the result.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartStatusServer(const std::string& listen,
-                                                              const Metrics& metrics,
-                                                              Probes probes);
+                                                              const Metrics& metrics, Probes probes,
+                                                              JsonRoutes routes = {});
 
 }  // namespace berth

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,11 @@ struct DiskSettings {
   Factor keep_free_share{50'000};
   Amount keep_free_bytes = 0;
   SettingsByResource resources;
+  // The volumes of these classes lie on this disk, whether or not they have a path.
+  std::vector<std::string> storage_classes;
+
+  // A disk that has only logical volumes or raw devices has no mount point to be named by.
+  bool IsDevice() const { return path.starts_with("/dev/"); }
   bool operator==(const DiskSettings&) const = default;
 };
 
@@ -106,6 +112,10 @@ struct Config {
   // Returns the first profile whose selector matches the labels, or a profile of defaults if none
   // does.
   const Profile& ProfileFor(const Labels& node_labels) const;
+  // The storage classes that some profile puts on a disk.
+  std::set<std::string> LocalStorageClasses() const;
+  // Whether some profile has a `perSlot` amount.
+  bool ChargesSlots() const;
   bool operator==(const Config&) const = default;
 };
 

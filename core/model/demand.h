@@ -49,8 +49,14 @@ struct Demand {
   bool bind_memory = true;
   std::int32_t priority = 0;
   std::string disk_class;
-  // The "namespace/name" of the claim behind each volume in the annotation berth.dev/volumes.
+  // The "namespace/name" of each claim whose disk carries the pod's bandwidth and IOPS.
   std::vector<std::string> claims;
+  // `claims` are all of the pod's claims, and not a choice that berth.dev/volumes has made. Those
+  // on no known disk are then passed over. If none is left, the default disk is charged.
+  bool claims_inferred = false;
+  // How much bandwidth and IOPS the namespace's quotas leave for the pod. A resource that is not
+  // listed has no such bound. See core/model/rate_quota.h.
+  Amounts rate_allowance;
   // If this is not empty, the pod's spec is invalid, no node can take it, and this says why.
   std::string problem;
 
@@ -63,11 +69,13 @@ struct Demand {
   bool NeedsSlots() const {
     return !slots[Scope::kDisk].empty() || (NeedsPools() && !PinsWithoutSlot());
   }
+  bool NamesVolumes() const { return !claims.empty() && !claims_inferred; }
+  bool HasDiskRate() const { return requests[kDiskBandwidth] > 0 || requests[kDiskIops] > 0; }
   bool PinsWithoutSlot() const { return !slots[Scope::kNuma].empty() && requests[kNuma] == 0; }
   // Over how many disks the request for a disk resource is divided, at most. Bandwidth and IOPS
   // follow the pod's volumes if it names any; otherwise everything follows its scratch disks.
   Amount DisksSharing(Resource resource) const {
-    if (resource.IsDiskRate() && !claims.empty()) return std::ssize(claims);
+    if (resource.IsDiskRate() && NamesVolumes()) return std::ssize(claims);
     return std::max<Amount>(std::ssize(slots[Scope::kDisk]), 1);
   }
   std::size_t Hash() const;

@@ -122,7 +122,7 @@ bool Node::Describes(const Demand& demand, const Placement& placement) const {
   }
   const std::vector<std::string>& volume_disks = placement.volume_disks;
   return volume_disks.size() <= demand.claims.size() &&
-         volume_disks.empty() == demand.claims.empty() && Distinct(placement.numa_nodes) &&
+         !(volume_disks.empty() && demand.NamesVolumes()) && Distinct(placement.numa_nodes) &&
          Distinct(placement.disks) && Distinct(volume_disks) &&
          std::ranges::all_of(volume_disks,
                              [this](const std::string& id) { return report().DiskIndex(id) >= 0; });
@@ -147,7 +147,8 @@ void Node::ForEachCharge(const Demand& demand, const Placement& placement,
     }
   }
   if (demand.slots[Scope::kDisk].empty()) {
-    charge({Scope::kDisk, report().DefaultDiskIndex()}, PoolShare(*this, demand, Scope::kDisk, 1));
+    charge({Scope::kDisk, report().DefaultDiskIndex()},
+           DefaultDiskShare(*this, demand, !placement.volume_disks.empty()));
   }
   for (const std::string& id : placement.volume_disks) {
     charge({Scope::kDisk, report().DiskIndex(id)},

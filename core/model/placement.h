@@ -16,7 +16,7 @@ struct Placement {
   std::vector<int> numa_nodes;
   // The ids of the disks that hold the pod's scratch folders.
   std::vector<std::string> disks;
-  // The ids of the disks behind the volumes in the pod's annotation berth.dev/volumes.
+  // The ids of the disks behind the volumes that carry the pod's bandwidth and IOPS.
   std::vector<std::string> volume_disks;
 
   // In how many pools of `kind` the pod holds slots. Report::PoolAt() finds those pools.

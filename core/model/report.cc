@@ -41,6 +41,21 @@ int Report::DiskIndex(std::string_view id) const {
   return IndexOf(disks, [id](const Disk& disk) { return disk.id == id; });
 }
 
+Amount Disk::HeldForVolumes() const {
+  Amount sum = 0;
+  for (const auto& [holder, space] : holds) {
+    if (holder.starts_with(kVolumeHoldPrefix)) sum = SaturatingAdd(sum, space);
+  }
+  return sum;
+}
+
+int Report::DiskIndexOfClass(const std::string& storage_class) const {
+  for (int index = 0; index < std::ssize(disks); ++index) {
+    if (std::ranges::count(disks[index].storage_classes, storage_class) != 0) return index;
+  }
+  return -1;
+}
+
 int Report::DefaultDiskIndex() const {
   return IndexOf(disks, [](const Disk& disk) { return disk.is_default; });
 }

@@ -63,6 +63,8 @@ struct NumaNode {
   bool operator==(const NumaNode&) const = default;
 };
 
+inline constexpr std::string_view kVolumeHoldPrefix = "volume/";
+
 struct Disk {
   std::string id;
   std::string path;
@@ -78,9 +80,15 @@ struct Disk {
   std::string reason;  // Why the disk is not healthy.
   Supplies resources;
   // The space that each scratch folder on the disk takes up, by pod UID. A folder can outlive its
-  // pod, and its space stays charged until the plugin has removed it.
+  // pod, and its space stays charged until the plugin has removed it. Under kVolumeHoldPrefix and
+  // its name, a bound PersistentVolume holds the part of its size that it has not filled yet.
   std::map<std::string, Amount> holds;
+  // The storage classes whose volumes are provisioned on this disk.
+  std::vector<std::string> storage_classes;
 
+  // The part of `holds` that is for volumes. Their sizes often add up to more than their disk, and
+  // Berth has promised them to nobody.
+  Amount HeldForVolumes() const;
   bool IsCalled(std::string_view name) const { return name == id || name == path; }
   bool operator==(const Disk&) const = default;
 };
@@ -135,6 +143,14 @@ std::optional<Mode> ModeNamed(std::string_view name);
 // for NUMA nodes.
 inline constexpr std::size_t kMaxPools = 1024;
 
+// The pod in which a node's plugin runs, and the port of its status server.
+struct PluginPod {
+  std::string ns;
+  std::string name;  // Empty if the plugin does not run in a pod, or is too old to say.
+  int port = 0;
+  bool operator==(const PluginPod&) const = default;
+};
+
 struct Report {
   std::string profile;
   Mode mode = Mode::kEnforce;
@@ -144,6 +160,8 @@ struct Report {
   std::string numa_refusal;
   // The plugin is about to stop, or has stopped. The kubelet would fail a pod that asks for slots.
   bool plugin_stopping = false;
+  bool disk_limits = true;  // False if the profile reserves bandwidth and IOPS without limits.
+  PluginPod plugin;
   Supplies resources;
   std::vector<NumaNode> numa_nodes;
   std::vector<Disk> disks;
@@ -161,6 +179,7 @@ struct Report {
   int NumaIndex(int id) const;
   int DiskIndex(std::string_view id) const;
   int DefaultDiskIndex() const;
+  int DiskIndexOfClass(const std::string& storage_class) const;
 
   // The members below treat the whole node, NUMA nodes and disks alike. A PoolRef must be valid.
   int pool_count(Scope scope) const {

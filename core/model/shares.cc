@@ -18,8 +18,16 @@ Charges Divide(const Demand& demand, std::size_t count, Belongs belongs) {
 
 Charges PoolShare(const Node& node, const Demand& demand, Scope kind, std::size_t count) {
   return Divide(demand, count, [&](Resource resource) {
-    if (resource.IsDiskRate() && !demand.claims.empty()) return false;
+    if (resource.IsDiskRate() && demand.NamesVolumes()) return false;
     return !IsSlotResource(resource) && node.ScopeOf(resource) == kind;
+  });
+}
+
+Charges DefaultDiskShare(const Node& node, const Demand& demand, bool has_volume_disks) {
+  const bool rates_elsewhere = has_volume_disks || demand.NamesVolumes();
+  return Divide(demand, 1, [&](Resource resource) {
+    if (resource.IsDiskRate()) return !rates_elsewhere;
+    return !IsSlotResource(resource) && node.ScopeOf(resource) == Scope::kDisk;
   });
 }
 

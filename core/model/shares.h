@@ -10,9 +10,11 @@ namespace berth {
 using Charges = absl::InlinedVector<Amounts::Entry, 6>;
 
 // The part of the pod's requests that falls on each of its `count` NUMA nodes or scratch disks,
-// without the slots. A pod that asks for 4 CPUs and two NUMA nodes puts 2 CPUs on each. For the
-// default disk, pass a `count` of 1. If the pod names volumes, its bandwidth and IOPS are left out.
+// without the slots. A pod that asks for 4 CPUs and two NUMA nodes puts 2 CPUs on each. If the pod
+// names volumes, its bandwidth and IOPS are left out.
 Charges PoolShare(const Node& node, const Demand& demand, Scope kind, std::size_t count);
+// What a pod with no scratch disk is charged on the default disk.
+Charges DefaultDiskShare(const Node& node, const Demand& demand, bool has_volume_disks);
 // The part of the pod's bandwidth and IOPS that falls on each of the `count` disks behind its
 // volumes.
 Charges VolumeShare(const Demand& demand, std::size_t count);

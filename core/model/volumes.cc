@@ -50,6 +50,11 @@ Volumes::Candidates Volumes::CandidatesFor(const std::string& claim, const Repor
   return candidates;
 }
 
+int Volumes::ProvisioningDisk(const std::string& claim, const Report& report) const {
+  const auto known = claims.find(claim);
+  return known == claims.end() ? -1 : report.DiskIndexOfClass(known->second.storage_class);
+}
+
 std::optional<std::vector<std::string>> Volumes::CorrectedDisks(
     std::span<const std::string> pod_claims, const Report& report,
     std::span<const std::string> proposed) const {
@@ -60,7 +65,10 @@ std::optional<std::vector<std::string>> Volumes::CorrectedDisks(
     if (candidates.names.empty()) {
       // Only a claim that is bound to a volume that is not local is certain to be on no disk.
       const auto known = claims.find(claim);
-      if (known == claims.end() || volumes.contains(known->second.volume)) return std::nullopt;
+      if (known == claims.end() || volumes.contains(known->second.volume) ||
+          ProvisioningDisk(claim, report) >= 0) {
+        return std::nullopt;
+      }
       continue;
     }
     const std::string& disk = report.volumes.at(candidates.names.front());

@@ -43,7 +43,7 @@ struct Claim {
 
 // All the volumes and claims that a program knows. It does no locking of its own.
 struct Volumes {
-  std::map<std::string, Volume> volumes;  // The `local` and `hostPath` volumes, by name.
+  std::map<std::string, Volume> volumes;  // The volumes on nodes' own disks, by name.
   std::map<std::string, Claim> claims;    // The claims, by "namespace/name".
 
   // Whether the claim ties its pods to a node: it is bound to a local volume, and is not being
@@ -64,6 +64,9 @@ struct Volumes {
   // `taken` do not count as free, because the pod's other claims will get them.
   Candidates CandidatesFor(const std::string& claim, const Report& report,
                            std::span<const std::string> taken = {}) const;
+
+  // The disk on which the node of `report` provisions volumes of the claim's class, or -1.
+  int ProvisioningDisk(const std::string& claim, const Report& report) const;
 
   // Checks the disks that a pod's annotation, which the pod can write itself, says are behind its
   // claims. Returns the true disks if `proposed` is known to be wrong. Returns nothing if it is

@@ -1,5 +1,6 @@
 #include "core/placement/place.h"
 
+#include "core/model/rate_quota.h"
 #include "core/placement/pool_choice.h"
 #include "core/units/floors.h"
 
@@ -73,9 +74,14 @@ Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
                 const Volumes& volumes, bool pinned, bool score_only) {
   if (pinned && !node.can_pin()) return Refusal{Code::kNumaUnavailable, kNuma};
   Search search = SearchFor(node, demand, policy, pinned);
-  search.score_only = score_only;
+  search.score_only = score_only && demand.rate_allowance.empty();
   if (auto refusal = CheckWholeNode(node, demand, policy, search.basis, pinned)) return *refusal;
-  return ChoosePools(node, demand, volumes, search, pinned);
+  Verdict verdict = ChoosePools(node, demand, volumes, search, pinned);
+  if (const Fit* fit = std::get_if<Fit>(&verdict)) {
+    if (const auto resource = ExceedsAllowance(node, demand, fit->placement))
+      return Refusal{Code::kOverQuota, *resource};
+  }
+  return verdict;
 }
 
 Verdict Evaluate(const Node& node, const Demand& demand, const Policy& policy,
@@ -142,7 +148,10 @@ bool Allows(const Node& node, const Demand& demand, const Placement& placement,
             const Volumes& volumes) {
   if (!node.Describes(demand, placement)) return false;
   const Report& report = node.report();
-  if (volumes.CorrectedDisks(demand.claims, report, placement.volume_disks)) return false;
+  // An extender that knew of no local volume has charged the default disk, and is not at fault.
+  const bool saw_no_volume = demand.claims_inferred && placement.volume_disks.empty();
+  if (!saw_no_volume && volumes.CorrectedDisks(demand.claims, report, placement.volume_disks))
+    return false;
   if (!placement.numa_nodes.empty() && !report.numa_refusal.empty()) return false;
   for (const std::string& id : placement.disks) {
     if (!node.OffersScratch(report.DiskIndex(id), demand.disk_class)) return false;

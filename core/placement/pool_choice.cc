@@ -46,28 +46,19 @@ class PoolChooser {
     std::vector<std::string> taken;
     for (const std::string& claim : demand_.claims) {
       const Volumes::Candidates candidates = volumes.CandidatesFor(claim, report_, taken);
-      const std::string* best = nullptr;
-      int best_disk = -1;
-      for (const std::string& name : candidates.names) {
-        const int disk = report_.DiskIndex(report_.volumes.at(name));
-        if (disk < 0) continue;
-        if (best == nullptr || VolumeMerit(disk) > VolumeMerit(best_disk)) {
-          best = &name;
-          best_disk = disk;
-        }
-      }
-      if (best == nullptr) {
+      int disk = TakeBestVolume(candidates, taken);
+      if (disk < 0) disk = volumes.ProvisioningDisk(claim, report_);
+      if (disk >= 0) {
+        if (std::ranges::count(volume_disks_, disk) == 0) volume_disks_.push_back(disk);
+      } else if (candidates.bound && demand_.NamesVolumes() && !search_.overbook) {
         // An unbound claim with no candidate may yet be provisioned; bind will look again.
-        if (candidates.bound && !search_.overbook) return Refusal{Code::kUnknownVolume};
-        continue;
-      }
-      taken.push_back(*best);
-      if (std::count(volume_disks_.begin(), volume_disks_.end(), best_disk) == 0) {
-        volume_disks_.push_back(best_disk);
+        return Refusal{Code::kUnknownVolume};
       }
     }
+    // A pod that neither names its volumes nor reserves I/O only wants to be near them.
+    if (search_.overbook || (demand_.claims_inferred && !demand_.HasDiskRate()))
+      return std::nullopt;
     for (const int disk : volume_disks_) {
-      if (search_.overbook) break;
       if (!InService(disk)) return Refusal{Code::kDisksOutOfService, kDisk};
       if (const auto resource = Lacks(disk, VolumeShare(demand_, volume_disks_.size()))) {
         return Refusal{Code::kVolumeDiskFull, *resource};
@@ -92,7 +83,7 @@ class PoolChooser {
   // A pod with no scratch disk has its disk resources charged to the default disk.
   std::optional<Refusal> CheckDefaultDisk() {
     if (!demand_.slots[Scope::kDisk].empty()) return std::nullopt;
-    const Charges& share = disks().share = PoolShare(node_, demand_, Scope::kDisk, 1);
+    const Charges& share = disks().share = DefaultDiskShare(node_, demand_, !volume_disks_.empty());
     if (share.empty() || search_.overbook) return std::nullopt;
     const int disk = report_.DefaultDiskIndex();
     if (disk < 0) return Refusal{Code::kDefaultDiskFull, share.front().resource};
@@ -162,6 +153,21 @@ class PoolChooser {
   Selection& disks() { return selections_[Scope::kDisk]; }
   const Selection& numa() const { return selections_[Scope::kNuma]; }
   const Selection& disks() const { return selections_[Scope::kDisk]; }
+
+  // Adds the candidate on the best disk to `taken`, and returns that disk, or -1.
+  int TakeBestVolume(const Volumes::Candidates& candidates, std::vector<std::string>& taken) const {
+    const std::string* best = nullptr;
+    int best_disk = -1;
+    for (const std::string& name : candidates.names) {
+      const int disk = report_.DiskIndex(report_.volumes.at(name));
+      if (disk >= 0 && (best == nullptr || VolumeMerit(disk) > VolumeMerit(best_disk))) {
+        best = &name;
+        best_disk = disk;
+      }
+    }
+    if (best != nullptr) taken.push_back(*best);
+    return best_disk;
+  }
 
   // A pod adds the same to whichever NUMA node it takes, and every NUMA node is in service.
   void ConsiderNumaNodes() {

@@ -70,6 +70,7 @@ std::string_view CodeName(Code code) {
                                          "not_on_default_disk",
                                          "unknown_volume",
                                          "volume_disk_full",
+                                         "over_quota",
                                          "room_held",
                                          "better_elsewhere"};
   static_assert(std::size(kNames) == kRefusalCodeCount);
@@ -148,6 +149,11 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
     case Code::kVolumeDiskFull:
       return fmt::format("node(s) had no room for {} on the disks behind the pod's volumes",
                          Wanted(resource, demand, 1));
+    case Code::kOverQuota:
+      return fmt::format(
+          "node(s) would take the namespace over its quota of {}, with the default that each disk "
+          "slot is charged (perSlot)",
+          name);
     case Code::kRoomHeld:
       return "node(s) had their free room held for another pod (see kubectl berth explain)";
     case Code::kBetterElsewhere:

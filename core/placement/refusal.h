@@ -39,7 +39,8 @@ struct Refusal {
     kNotOnDefaultDisk,
     kUnknownVolume,
     kVolumeDiskFull,
-    kRoomHeld,  // The pod would fit but for the room that is held for other pods.
+    kOverQuota,  // With `perSlot` charges counted, a quota of the pod's namespace is used up.
+    kRoomHeld,   // The pod would fit but for the room that is held for other pods.
     // The pod fits, and the extender is sending it to a better node outside the scheduler's sample.
     kBetterElsewhere,
   };

@@ -110,20 +110,31 @@ SettingsByResource ReadResources(const Setting& setting, const Types& types, boo
 }
 
 DiskSettings ReadDisk(const Setting& setting, const Types& types) {
-  setting.WithKeys({"path", "folder", "class", "scratch", "keepFree", "resources"});
+  setting.WithKeys(
+      {"path", "folder", "class", "scratch", "keepFree", "resources", "storageClasses"});
   DiskSettings disk;
   const std::string path = std::filesystem::path(setting["path"].Text()).lexically_normal();
   disk.path = WithoutEndingSlashes(path);
   if (!disk.path.starts_with('/')) {
     setting["path"].Fail("must be an absolute path or glob, such as /mnt/disks/*");
   }
-  if (disk.path.starts_with("/dev/")) {
-    setting["path"].Fail("is a device; name the folder at which it is mounted");
+  for (const Setting& name : setting["storageClasses"].Items()) {
+    name.Read(disk.storage_classes.emplace_back());
+    if (disk.storage_classes.back().empty()) name.Fail("must be the name of a StorageClass");
   }
   disk.folder = disk.path == kStateFolder;
+  disk.scratch = !disk.IsDevice();
   setting["folder"].Read(disk.folder);
   setting["class"].Read(disk.disk_class);
   setting["scratch"].Read(disk.scratch);
+  if (disk.IsDevice() && (disk.storage_classes.empty() || disk.scratch)) {
+    setting["path"].Fail(
+        "is a device; name the folder at which it is mounted. Only a disk with storageClasses and "
+        "no scratch folders can be named by its device");
+  }
+  if (disk.IsDevice() && disk.path.find_first_of("*?[") != std::string::npos) {
+    setting["path"].Fail("must name one device, such as /dev/nvme1n1 or /dev/md0");
+  }
   if (const Setting floor = setting["keepFree"]; Trim(floor.Text()).ends_with('%')) {
     floor.Read(disk.keep_free_share, Factor{0}, Factor{});
   } else if (floor.present()) {
@@ -194,10 +205,26 @@ Profile ReadProfile(const Setting& setting, const Types& types) {
 
 Config ReadConfig(const Setting& root) {
   // After the first five come the chart's own, so that its values file can be given as it is.
-  root.WithKeys({"resourceTypes", "profiles", "scheduling", "load", "reports", "image",
-                 "imagePullSecrets", "nameOverride", "fullnameOverride", "commonLabels", "global",
-                 "crds", "plugin", "scheduler", "extender", "logging", "monitoring",
-                 "admissionPolicy", "tests"});
+  root.WithKeys({"resourceTypes",
+                 "profiles",
+                 "scheduling",
+                 "load",
+                 "reports",
+                 "image",
+                 "imagePullSecrets",
+                 "nameOverride",
+                 "fullnameOverride",
+                 "commonLabels",
+                 "global",
+                 "crds",
+                 "plugin",
+                 "scheduler",
+                 "extender",
+                 "logging",
+                 "monitoring",
+                 "admissionPolicy",
+                 "tests",
+                 "webhook"});
   Config config;
   Policy& policy = config.policy;
   for (const Setting& type : root["resourceTypes"].Items()) {

@@ -21,7 +21,8 @@ std::vector<std::string> StringsOf(Json list) {
 
 // Only what is needed to charge the pod.
 std::optional<Demand> DecodeHeldDemand(Json object) {
-  Demand demand{.claims = StringsOf(object["chargedClaims"])};
+  Demand demand{.claims = StringsOf(object["chargedClaims"]),
+                .claims_inferred = object["claimsInferred"].Bool() == true};
   demand.priority = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(object["priority"].Integer().value_or(0), INT32_MIN, INT32_MAX));
   for (const Scope kind : kPoolKinds) {
@@ -84,6 +85,7 @@ std::string EncodeHolds(std::string_view writer, std::span<const Hold> holds, Sa
     out.EndObject();
     for (const Scope kind : kPoolKinds) out.Key(SlotsKey(kind)).Ints(demand.slots[kind]);
     out.Key("chargedClaims").Strings(demand.claims);
+    if (demand.claims_inferred) out.Key("claimsInferred").Bool(true);
     out.Key("placement").Raw(EncodePlacement(hold.placement));
     if (!hold.awaited.empty()) out.Key("awaited").Strings(hold.awaited);
     if (!hold.owner.kind.empty()) {

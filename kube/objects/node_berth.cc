@@ -101,6 +101,7 @@ absl::Status ReadDisk(Json object, Disk& disk) {
   disk.scratch = object["scratch"].Bool().value_or(true);
   disk.healthy = object["healthy"].Bool().value_or(true);
   disk.reason = object["reason"].Text();
+  for (const Json name : object["storageClasses"]) disk.storage_classes.push_back(name.String());
   BERTH_ASSIGN_OR_RETURN(disk.numa_nodes, ReadNumbers(object, "numaNodes"));
   BERTH_ASSIGN_OR_RETURN(disk.resources, ReadSupplies(object));
   return Within("holds", object["holds"].TryEachMember([&](std::string_view uid, Json) {
@@ -155,6 +156,10 @@ absl::StatusOr<Report> ReadReport(Json status) {
   report.load_only_scores = status["outsideLoad"].Text() == "score";
   report.numa_refusal = status["numaRefusal"].Text();
   report.plugin_stopping = status["pluginStopping"].Bool().value_or(false);
+  report.disk_limits = status["diskLimits"].Bool().value_or(true);
+  const Json plugin = status["plugin"];
+  report.plugin = {plugin["namespace"].String(), plugin["name"].String(),
+                   ReadNumber(plugin["port"]).value_or(0)};
   BERTH_ASSIGN_OR_RETURN(report.resources, ReadSupplies(status));
   BERTH_RETURN_IF_ERROR(ReadPools(status, "numaNodes", ReadNumaNode, report.numa_nodes));
   BERTH_RETURN_IF_ERROR(ReadPools(status, "disks", ReadDisk, report.disks));
@@ -223,13 +228,15 @@ std::set<std::string> UnknownReportKeys(Json object) {
     });
   };
   const Json status = object["status"];
-  check_pool(status,
-             "observedAt profile mode outsideLoad numaRefusal resources numaNodes disks placements "
-             "volumes unenforced overruns shortfalls conditions summary pluginStopping");
+  check_pool(
+      status,
+      "observedAt profile mode outsideLoad numaRefusal resources numaNodes disks placements "
+      "volumes unenforced overruns shortfalls conditions summary pluginStopping diskLimits plugin");
   for (const Json numa : status["numaNodes"]) check_pool(numa, "id cpus distances resources");
   for (const Json disk : status["disks"]) {
     check_pool(disk,
-               "id path device class numaNodes default scratch healthy reason resources holds");
+               "id path device class numaNodes default scratch healthy reason resources holds "
+               "storageClasses");
   }
   return unknown;
 }

@@ -62,6 +62,7 @@ void WriteDisk(JsonWriter& out, const Disk& disk) {
   WriteIfAny(out, "device", disk.device);
   WriteIfAny(out, "class", disk.disk_class);
   if (!disk.numa_nodes.empty()) out.Key("numaNodes").Ints(disk.numa_nodes);
+  if (!disk.storage_classes.empty()) out.Key("storageClasses").Strings(disk.storage_classes);
   if (disk.is_default) out.Key("default").Bool(true);
   if (!disk.scratch) out.Key("scratch").Bool(false);
   out.Key("healthy").Bool(disk.healthy);
@@ -104,6 +105,11 @@ void WriteReport(JsonWriter& out, const Report& report) {
   if (report.load_only_scores) out.Field("outsideLoad", "score");
   WriteIfAny(out, "numaRefusal", report.numa_refusal);
   if (report.plugin_stopping) out.Key("pluginStopping").Bool(true);
+  if (!report.disk_limits) out.Key("diskLimits").Bool(false);
+  if (const PluginPod& plugin = report.plugin; !plugin.name.empty()) {
+    out.Key("plugin").BeginObject().Field("namespace", plugin.ns).Field("name", plugin.name);
+    out.Key("port").Int(plugin.port).EndObject();
+  }
   WriteSupplies(out, report.resources);
   WriteList(out, "numaNodes", report.numa_nodes, [&](const NumaNode& numa) {
     out.Key("id").Int(numa.id).Field("cpus", numa.cpus);

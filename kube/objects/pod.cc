@@ -148,6 +148,19 @@ std::string ClaimOf(Json volume, const Pod& pod) {
   return name.empty() ? "" : fmt::format("{}/{}", pod.ns, name);
 }
 
+// A pod's volumes matter only if it reserves I/O or wants a NUMA node near them. One with scratch
+// disks has its I/O there.
+void InferClaims(Pod& pod) {
+  Demand& demand = pod.demand;
+  if (!demand.slots[Scope::kDisk].empty() || (!demand.HasDiskRate() && !demand.NeedsPools()))
+    return;
+  for (const std::string& claim : pod.claims) {
+    if (demand.claims.size() == kMostChargedVolumes) break;
+    if (std::ranges::count(demand.claims, claim) == 0) demand.claims.push_back(claim);
+  }
+  demand.claims_inferred = !demand.claims.empty();
+}
+
 void ReadClaims(Json object, Pod& pod) {
   std::map<std::string_view, std::size_t> claim_of_volume;  // Positions in pod.claims.
   for (const Json volume : object["spec"]["volumes"]) {
@@ -157,8 +170,9 @@ void ReadClaims(Json object, Pod& pod) {
     pod.claims.push_back(std::move(claim));
   }
   Demand& demand = pod.demand;
-  const std::vector<std::string_view> names =
-      Split(object["metadata"]["annotations"][kVolumesAnnotation].Text(), ",");
+  const Json annotation = object["metadata"]["annotations"][kVolumesAnnotation];
+  if (annotation.IsNull()) return InferClaims(pod);
+  const std::vector<std::string_view> names = Split(annotation.Text(), ",");
   if (names.size() > kMostChargedVolumes) {
     demand.problem = fmt::format("{} names more than the limit of {} volumes", kVolumesAnnotation,
                                  kMostChargedVolumes);
@@ -188,19 +202,6 @@ bool HasPreferences(Json spec) {
   return false;
 }
 
-// The first mount at or below the scratch folder of one of the container's `disks` disks.
-std::string CollidingMount(Json container, Amount disks) {
-  for (const Json mount : container["volumeMounts"]) {
-    const std::string_view path = mount["mountPath"].Text();
-    if (!path.starts_with(kScratchMountPrefix)) continue;
-    const std::string_view rest = path.substr(kScratchMountPrefix.size());
-    const std::string_view number = rest.substr(0, rest.find('/'));
-    const Amount disk = ParseInteger(number).value_or(-1);
-    if (disk >= 0 && disk < disks && std::to_string(disk) == number) return std::string(path);
-  }
-  return {};
-}
-
 // The kubelet copies a static pod's UID into the annotation config.mirror, which the API server
 // lets nobody add, change or remove later; config.hash has no such protection. Whoever creates a
 // pod can set the annotation too, but the kubelet never starts such a pod or writes its status.
@@ -215,6 +216,7 @@ std::string_view KubeletUid(Json metadata, Json status) {
 }
 
 void ReadDeviceContainers(Json spec, const PodResources& resources, Pod& pod) {
+  const std::set<std::string_view> projected = ProjectedVolumes(spec["volumes"]);
   auto container = resources.containers.begin();
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json object : spec[list]) {
@@ -223,9 +225,12 @@ void ReadDeviceContainers(Json spec, const PodResources& resources, Pod& pod) {
       for (const Resource resource : {kNuma, kDisk}) {
         if (const Amount count = source.requests[resource]) devices.requests.Set(resource, count);
       }
-      if (pod.colliding_mount.empty()) {
-        pod.colliding_mount =
-            CollidingMount(object, std::min<Amount>(devices.requests[kDisk], kMaxPools));
+      if (const Amount disks = std::min<Amount>(devices.requests[kDisk], kMaxPools)) {
+        pod.scratch.holders.push_back({source.name, static_cast<int>(disks)});
+        if (pod.colliding_mount.empty()) {
+          pod.colliding_mount =
+              pod.scratch.FindCollision(pod.scratch.holders.back(), object, projected);
+        }
       }
       if (source.kind != Container::Kind::kInit && !devices.requests.empty()) {
         pod.device_containers.push_back(std::move(devices));
@@ -271,6 +276,13 @@ void ReadTraits(Json object, Pod& pod) {
 }
 
 }  // namespace
+
+std::string DescribeCollision(const Pod& pod) {
+  return fmt::format(
+      "the pod's own mount at {} collides with a scratch folder, so its files may not reach the "
+      "disk; remove that mount, or name its volume in {}",
+      Quoted(pod.colliding_mount), kScratchVolumesAnnotation);
+}
 
 PodOwner DecodeOwner(Json metadata) {
   for (const Json owner : metadata["ownerReferences"]) {
@@ -329,6 +341,12 @@ Pod DecodePod(Json object) {
                                  kLongestDiskClass);
   }
   ReadClaims(object, pod);
+  if (auto layout = DecodeScratchLayout(annotations, demand.slots[Scope::kDisk].size());
+      layout.ok()) {
+    pod.scratch = *std::move(layout);
+  } else if (demand.problem.empty()) {
+    demand.problem = Message(layout.status());
+  }
   if (!reader.problem().empty()) demand.problem = reader.problem();
   if (demand.requests[kNuma] > 0 || demand.requests[kDisk] > 0) {
     ReadDeviceContainers(spec, resources, pod);

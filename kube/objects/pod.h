@@ -11,6 +11,7 @@
 #include "core/model/hold.h"
 #include "core/model/placement.h"
 #include "core/model/pod_traits.h"
+#include "kube/objects/scratch_layout.h"
 #include "support/json.h"
 
 namespace berth::kube {
@@ -25,13 +26,13 @@ inline constexpr std::string_view kDiskClassAnnotation = "berth.dev/disk-class";
 // pod to make it try that pod.
 inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 // Any other berth.dev/ annotation on a pod earns a warning.
-inline constexpr std::string_view kPodAnnotations[] = {kNumaCountAnnotation,  kNumaPolicyAnnotation,
-                                                       kNumaMemoryAnnotation, kDiskClassAnnotation,
-                                                       kVolumesAnnotation,    kPlacementAnnotation};
+inline constexpr std::string_view kPodAnnotations[] = {
+    kNumaCountAnnotation,      kNumaPolicyAnnotation,    kNumaMemoryAnnotation,
+    kDiskClassAnnotation,      kVolumesAnnotation,       kScratchPathsAnnotation,
+    kScratchVolumesAnnotation, kScratchMountsAnnotation, kPlacementAnnotation};
 
-// A container sees its scratch folders at this prefix followed by a number: /berth/disk0,
-// /berth/disk1 and so on.
-inline constexpr std::string_view kScratchMountPrefix = "/berth/disk";
+// On a namespace or a pod, "true" makes the webhook send the pod to Berth's scheduler.
+inline constexpr std::string_view kManagedLabel = "berth.dev/managed";
 
 struct Pod {
   enum class Phase { kPending, kRunning, kEnded };
@@ -58,8 +59,8 @@ struct Pod {
   // kube-scheduler is to honour those, it has to see every node that fits.
   bool has_preferences = false;
   Demand demand;
-  // The "namespace/name" of every claim that the pod uses. `demand.claims` has only those that
-  // berth.dev/volumes names.
+  // The "namespace/name" of every claim that the pod uses. `demand.claims` has only those whose
+  // disks are charged.
   std::vector<std::string> claims;
   // The proposed placement, from the annotation berth.dev/placement, if that parses. The pod can
   // write it too, so check it with Allows() or BuildNode() before relying on it.
@@ -67,6 +68,7 @@ struct Pod {
   // The app containers and sidecars that ask for berth.dev/numa or berth.dev/disk, with only those
   // two requests.
   std::vector<Container> device_containers;
+  ScratchLayout scratch;
   // The path of a volume mount of the pod that would hide one of its scratch folders. Empty if
   // there is none.
   std::string colliding_mount;
@@ -88,6 +90,9 @@ struct Pod {
 // with no namespace is in "default". This cannot fail, so that one odd pod never makes a whole list
 // unreadable: whatever is invalid is described in `demand.problem`.
 Pod DecodePod(Json object);
+
+// Words Pod::colliding_mount, with the remedy.
+std::string DescribeCollision(const Pod& pod);
 
 // The controller that an object's metadata names. Its kind is empty if there is none.
 PodOwner DecodeOwner(Json metadata);

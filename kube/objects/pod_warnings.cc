@@ -18,6 +18,7 @@ std::string_view ProperPlace(std::string_view key) {
   if (std::ranges::count(kWellKnownNames, key) != 0) {
     return "a resource, and belongs under a container's resources.limits";
   }
+  if (key == kManagedLabel) return "a label of pods and namespaces";
   if (key == kCordonAnnotation) return "an annotation of Nodes";
   return key == kStartupTaint ? "a taint of Nodes" : "";
 }
@@ -38,6 +39,7 @@ std::string_view NearestKnownName(std::string_view key) {
   for (const std::string_view known : kPodAnnotations) consider(known);
   for (const std::string_view known : kWellKnownNames) consider(known);
   consider(kCordonAnnotation);
+  consider(kManagedLabel);
   return nearest;
 }
 
@@ -113,12 +115,36 @@ void WarnOfFinishedContainers(Json spec, const PodResources& resources,
   }
 }
 
+// The webhook takes every mount off the volumes that it replaces.
+void WarnOfUnreplacedVolumes(Json object, std::vector<Pod::Warning>& warnings) {
+  const std::vector<std::string_view> listed =
+      Split(object["metadata"]["annotations"][kScratchVolumesAnnotation].Text(), ",");
+  if (listed.empty()) return;
+  const std::set<std::string_view> names(listed.begin(), listed.end());
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Json container : object["spec"][list]) {
+      for (const Json mount : container["volumeMounts"]) {
+        if (!names.contains(mount["name"].Text())) continue;
+        warnings.push_back(
+            {"ScratchVolumeNotReplaced",
+             fmt::format(
+                 "Volume {} of {} is not on a scratch disk, because Berth's webhook has not "
+                 "handled the pod. Label the pod or its namespace {}=true, check that the "
+                 "webhook runs, and create the pod again",
+                 Quoted(mount["name"].Text()), kScratchVolumesAnnotation, kManagedLabel)});
+        return;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Pod::Warning> FindPodWarnings(Json object, const PodResources& resources) {
   std::vector<Pod::Warning> warnings;
   WarnOfAnnotations(object["metadata"]["annotations"], warnings);
   WarnOfFinishedContainers(object["spec"], resources, warnings);
+  WarnOfUnreplacedVolumes(object, warnings);
   return warnings;
 }
 

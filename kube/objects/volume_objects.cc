@@ -26,10 +26,13 @@ bool IsBlock(Json spec) { return spec["volumeMode"].Text() == "Block"; }
 
 }  // namespace
 
-std::optional<LocalVolume> DecodeLocalVolume(Json object) {
+std::optional<LocalVolume> DecodeLocalVolume(Json object,
+                                             const std::set<std::string>& local_classes) {
   const Json spec = object["spec"];
   const Json path = spec[spec["local"].IsObject() ? "local" : "hostPath"]["path"];
-  if (!path.IsText()) return std::nullopt;
+  const bool of_local_class = local_classes.contains(spec["storageClassName"].String()) &&
+                              spec["nodeAffinity"]["required"]["nodeSelectorTerms"].size() > 0;
+  if (!path.IsText() && !of_local_class) return std::nullopt;
   const std::string_view phase = object["status"]["phase"].Text();
   LocalVolume local{
       .volume = {.name = object["metadata"]["name"].String(),
@@ -40,7 +43,8 @@ std::optional<LocalVolume> DecodeLocalVolume(Json object) {
                  .block = IsBlock(spec),
                  .access_modes = AccessModes(spec),
                  .labels = DecodeLabels(object["metadata"]["labels"])},
-      .path = path.String()};
+      .path = path.String(),
+      .made_on_use = spec["hostPath"]["type"].Text() == "DirectoryOrCreate"};
   local.affinity = DecodeNodeSelector(spec["nodeAffinity"]["required"]);
   return local;
 }
