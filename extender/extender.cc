@@ -12,9 +12,7 @@ Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& t
       cache_(config, timing.now, scheduler.tries_all_nodes),
       election_(lease ? std::make_unique<LeaderElection>(api, *lease, timing.now) : nullptr),
       counters_(metrics_, cache_, [this] { return Leads(); }),
-      watches_(
-          api, cache_, timing.watch,
-          config.policy.preemption || std::ranges::any_of(config.profiles, &Profile::load_evicts)),
+      watches_(api, cache_, timing.watch, config),
       election_thread_([this, &api, lease](const std::stop_token& stop) {
         if (lease) RunElection(api, lease->duration, stop);
       }),

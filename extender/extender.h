@@ -63,7 +63,7 @@ class Extender {
   // so an API server that is slow or down does not get the extender restarted.
   absl::Status Alive() const;
   Probes probes() const;
-  const Metrics& metrics() const { return metrics_; }
+  Metrics& metrics() { return metrics_; }
 
  private:
   bool Leads() const { return election_ == nullptr || election_->leading(); }

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "extender/extender.h"
+#include "extender/webhook/webhook.h"
 #include "kube/config/config_file.h"
 #include "support/daemon.h"
 #include "support/log.h"
@@ -27,6 +28,7 @@ struct Flags {
   std::string listen = "127.0.0.1:8888";
   TlsFiles tls;
   std::string leader_lease;
+  webhook::WebhookOptions webhook;
   bool scheduler_tries_all_nodes = false;
   std::pair<int, int> scheduler_backoff;  // In seconds. Both are 0 if the flag is not given.
 };
@@ -54,6 +56,10 @@ absl::Status Run(const Flags& flags) {
   BERTH_ASSIGN_OR_RETURN(const auto verbs, HttpServer::Start(options, [&](const auto& request) {
                            return extender.Handle(request);
                          }));
+  std::unique_ptr<webhook::Webhook> hook;
+  if (!flags.webhook.listen.empty()) {
+    BERTH_ASSIGN_OR_RETURN(hook, webhook::Webhook::Start(*api, flags.webhook, extender.metrics()));
+  }
   BERTH_ASSIGN_OR_RETURN(
       const auto status,
       StartStatusServer(flags.daemon.status_listen, extender.metrics(), extender.probes()));
@@ -94,6 +100,15 @@ int main(int argc, char** argv) {
                  "1.34 or later")
       ->delimiter(',')
       ->check(CLI::Range(1, 3600));
+  app.add_option("--webhook-listen", flags.webhook.listen,
+                 "HOST:PORT for the mutating webhook; without it, there is none")
+      ->needs(app.add_option("--webhook-configuration", flags.webhook.configuration,
+                             "The MutatingWebhookConfiguration that is to trust its certificate"))
+      ->needs(
+          app.add_option("--webhook-host", flags.webhook.host,
+                         "The DNS name of its Service, such as berth-webhook.berth-system.svc"));
+  app.add_option("--webhook-scheduler", flags.webhook.scheduler,
+                 "The schedulerName that it gives to pods; without it, they keep theirs");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -57,14 +57,47 @@ PendingPod Cache::MakePendingPod(const kube::Pod& pod) {
     const auto claim = claims.find(key);
     return claim == claims.end() || claim->second.volume.empty();
   };
-  return {pod.ns,
-          pod.name,
-          pod.uid,
-          demands_.Share(pod.demand),
-          pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound),
-          pod.owner.kind,
-          pod.claims,
-          ShareTraits(pod.traits)};
+  PendingPod pending{pod.ns,
+                     pod.name,
+                     pod.uid,
+                     demands_.Share(pod.demand),
+                     pod.demand.NeedsPlacement() && std::ranges::any_of(pod.claims, unbound),
+                     pod.owner.kind,
+                     pod.claims,
+                     ShareTraits(pod.traits)};
+  RateQuotas::Totals totals;
+  UpdateAllowance(pending, totals);
+  return pending;
+}
+
+bool Cache::UpdateAllowance(PendingPod& pod, RateQuotas::Totals& totals) {
+  Amounts allowance = quotas_.AllowanceOf(pod.ns, *pod.demand, totals);
+  any_allowance_ |= !allowance.empty();
+  const Amounts& before = pod.demand->rate_allowance;
+  if (allowance == before) return false;
+  const bool grown = std::ranges::any_of(before, [&](const Amounts::Entry& entry) {
+    return allowance.Find(entry.resource).value_or(kUnlimited) > entry.amount;
+  });
+  Demand demand = *pod.demand;
+  demand.rate_allowance = std::move(allowance);
+  pod.demand = demands_.Share(demand);
+  return grown;
+}
+
+// A pod must not preempt on an allowance that others have used up, and must be woken when a quota
+// is raised or a pod on any node ends.
+void Cache::UpdateAllowancesOfWaitingPods() {
+  if (!std::exchange(any_allowance_, false) && quotas_.empty()) return;
+  RateQuotas::Totals totals;
+  bool grown = false;
+  unbound_.EditWaitingPods([&](PendingPod& pod) { grown |= UpdateAllowance(pod, totals); });
+  for (UnschedulablePod* waiting : unschedulable_.InOrder()) UpdateAllowance(waiting->pod, totals);
+  if (grown) nodes_.EditAll([](CachedNode&) { return true; });
+}
+
+void Cache::PutQuota(const std::string& ns, const std::string& name, Amounts hard) {
+  const std::lock_guard lock(mutex_);
+  quotas_.Put(ns, name, std::move(hard));
 }
 
 CachedPod Cache::MakeCachedPod(const kube::Pod& pod) {
@@ -246,8 +279,7 @@ Verdict Cache::PlaceBesideHolds(const CachedNode& node, const PendingPod& pod,
   return verdict;
 }
 
-absl::StatusOr<std::optional<Reservation>> Cache::Reserve(const PendingPod& pod,
-                                                          const std::string& node,
+absl::StatusOr<std::optional<Reservation>> Cache::Reserve(PendingPod pod, const std::string& node,
                                                           const Volumes& claims,
                                                           std::span<const kube::Pod> unseen) {
   const absl::Cleanup notify = [this] { contest_ended_.notify_all(); };
@@ -262,6 +294,8 @@ absl::StatusOr<std::optional<Reservation>> Cache::Reserve(const PendingPod& pod,
     if (other.uid == pod.uid) return std::nullopt;
     joining.push_back(MakeCachedPod(other));
   }
+  RateQuotas::Totals totals;
+  UpdateAllowance(pod, totals);
   const Verdict verdict = PlaceBesideHolds(cached, pod, claims, joining);
   if (const Refusal* refusal = std::get_if<Refusal>(&verdict)) {
     return NoLongerFits(node, *refusal, *pod.demand);
@@ -330,6 +364,7 @@ void Cache::Expire() {
   const Clock::time_point now = now_();
   nodes_.Refresh(now - stale_after_);
   unbound_.Expire(now);
+  UpdateAllowancesOfWaitingPods();
   holds_.RemoveIf([now](const CachedNode&, const Hold& hold) { return hold.until <= now; });
   if (now < next_lesson_) return;
   next_lesson_ = now + kLearningInterval;
@@ -343,7 +378,11 @@ std::vector<std::string> Cache::WakePods() {
   if (changes.volumes && unbound_.AnyWaitingPodHasClaims()) {
     nodes_.ForEach([&](const CachedNode& node) {
       const Report* report = node.report();
-      if (report != nullptr && !report->volumes.empty()) changes.nodes.insert(node.name());
+      const auto provisions = [](const Disk& disk) { return !disk.storage_classes.empty(); };
+      if (report != nullptr &&
+          (!report->volumes.empty() || std::ranges::any_of(report->disks, provisions))) {
+        changes.nodes.insert(node.name());
+      }
     });
   }
   lock.unlock();

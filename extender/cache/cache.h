@@ -11,6 +11,7 @@
 
 #include "core/placement/node_sampler.h"
 #include "extender/cache/answers.h"
+#include "extender/cache/rate_quotas.h"
 #include "extender/room/steering.h"
 #include "kube/objects/pod.h"
 
@@ -50,6 +51,8 @@ class Cache {
   void NoteBudgetsListed();
   // An empty selector removes the Service.
   void PutService(const std::string& ns, const std::string& name, Requirements selector);
+  // An empty `hard` removes the quota.
+  void PutQuota(const std::string& ns, const std::string& name, Amounts hard);
   void PutVolume(Volume volume);
   void RemoveVolume(const std::string& name);
   void PutClaim(const std::string& key, Claim claim);
@@ -90,7 +93,7 @@ class Cache {
   // as they are at this moment, and `unseen` has pods on the node that the watch may not have
   // shown. Returns none if the pod is on that node already, and FailedPrecondition if it does not
   // fit. Otherwise the caller must post the Binding and then call FinishBinding().
-  absl::StatusOr<std::optional<Reservation>> Reserve(const PendingPod& pod, const std::string& node,
+  absl::StatusOr<std::optional<Reservation>> Reserve(PendingPod pod, const std::string& node,
                                                      const Volumes& claims,
                                                      std::span<const kube::Pod> unseen);
   // For a bind that failed before it could call Reserve().
@@ -152,6 +155,9 @@ class Cache {
  private:
   // The caller of each of these holds the lock.
   PendingPod MakePendingPod(const kube::Pod& pod);
+  // Brings the pod's Demand::rate_allowance up to date, and returns whether it has grown.
+  bool UpdateAllowance(PendingPod& pod, RateQuotas::Totals& totals);
+  void UpdateAllowancesOfWaitingPods();
   CachedPod MakeCachedPod(const kube::Pod& pod);
   RoomContext Room();
   void PutBoundPod(const kube::Pod& pod);
@@ -180,6 +186,8 @@ class Cache {
   NodeTable nodes_;
   UnboundPods unbound_{nodes_};
   HoldTable holds_{nodes_};
+  RateQuotas quotas_{nodes_, unbound_};
+  bool any_allowance_ = false;  // Some waiting pod may have one.
   UnschedulablePods unschedulable_;
   DisruptionBudgets budgets_;
   bool budgets_known_ = false;

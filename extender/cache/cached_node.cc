@@ -49,6 +49,7 @@ bool CachedNode::Changed() {
   ledger_reads_volumes_ = false;
   open_holds_.reset();
   lowest_priority_.reset();
+  rate_charges_.reset();
   keeps_room_ = !holds_.empty() || std::ranges::any_of(charges_, IsNomination);
   return true;
 }
@@ -327,6 +328,18 @@ bool CachedNode::IsCompromise(const PendingPod& pod) const {
   const Verdict verdict = Place(LedgerFor(pod, Respect::kEverybody), demand, policy_, volumes_);
   const Fit* fit = std::get_if<Fit>(&verdict);
   return fit == nullptr || fit->placement.numa_nodes.size() < demand.slots[Scope::kNuma].size();
+}
+
+void CachedNode::AddRateCharges(const std::string& ns, RateCharges& sum) const {
+  if (!rate_charges_) {
+    rate_charges_ = std::make_unique<std::map<std::string, RateCharges>>();
+    for (const CachedPod& pod : pods_) {
+      if (MayUseRateQuota(*pod.demand))
+        (*rate_charges_)[pod.traits->ns].Add(Ledger(), *pod.demand, PlacementOf(pod));
+    }
+  }
+  if (const auto found = rate_charges_->find(ns); found != rate_charges_->end())
+    sum.Add(found->second);
 }
 
 std::int32_t CachedNode::LowestPriority() const {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/model/rate_quota.h"
 #include "core/placement/make_room.h"
 #include "extender/cache/cached_pod.h"
 #include "kube/objects/node_berth.h"
@@ -113,6 +114,8 @@ class CachedNode {
 
   // Where one of the node's pods is charged.
   const Placement& PlacementOf(const CachedPod& pod) const;
+  // Adds the bandwidth and IOPS that the bound pods of one namespace are charged here.
+  void AddRateCharges(const std::string& ns, RateCharges& sum) const;
   // The lowest priority among the pods that could be victims, or INT32_MAX.
   std::int32_t LowestPriority() const;
   // The node as a search for room sees it. The result points into `node_pods`, which is
@@ -148,6 +151,7 @@ class CachedNode {
   mutable Moves moves_;  // Of ledger_.
   mutable std::optional<std::vector<Hold>> open_holds_;
   mutable std::optional<std::int32_t> lowest_priority_;
+  mutable std::unique_ptr<std::map<std::string, RateCharges>> rate_charges_;  // By namespace.
 
   const std::string name_;
   const std::uint32_t id_;

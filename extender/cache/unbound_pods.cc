@@ -309,6 +309,12 @@ void UnboundPods::ForEachRefusal(absl::FunctionRef<void(Clock::time_point, int)>
   }
 }
 
+void UnboundPods::EditWaitingPods(absl::FunctionRef<void(PendingPod&)> edit) {
+  for (auto& [uid, record] : records_) {
+    if (record.state == PodState::kWaiting) edit(record.pod);
+  }
+}
+
 const PendingPod* UnboundPods::Find(const std::string& uid, PodState state) const {
   const auto found = records_.find(uid);
   return found != records_.end() && found->second.state == state ? &found->second.pod : nullptr;

@@ -166,6 +166,8 @@ class UnboundPods {
   const PendingPod* Find(const std::string& uid, PodState state) const;
   // Null unless the pod is Reserved.
   const Reservation* FindReservation(const std::string& uid) const;
+  // `edit` may give a waiting pod another allowance.
+  void EditWaitingPods(absl::FunctionRef<void(PendingPod&)> edit);
   void ForEachReservation(
       absl::FunctionRef<void(const PendingPod&, const Reservation&)> visit) const;
 

@@ -2,6 +2,7 @@
 
 #include "kube/objects/disruption_budget.h"
 #include "kube/objects/node_selector.h"
+#include "kube/objects/rate_quota.h"
 #include "kube/objects/volume_objects.h"
 #include "support/log.h"
 
@@ -56,8 +57,9 @@ Json UnschedulableCondition(Json pod) {
 
 }  // namespace
 
-Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, bool with_budgets)
+Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, const Config& config)
     : cache_(cache),
+      local_classes_(config.LocalStorageClasses()),
       nodes_(api, At(base, "/api/v1/nodes"), NodeHandlers()),
       reports_(api, At(base, kube::kNodeBerthsPath), ReportHandlers()),
       pods_(api, At(base, "/api/v1/pods", kube::kLivePods), PodHandlers()),
@@ -67,8 +69,13 @@ Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, b
     services_ =
         std::make_unique<kube::ListWatch>(api, At(base, "/api/v1/services"), ServiceHandlers());
   }
-  if (!with_budgets) return;
-  budgets_ = std::make_unique<kube::ListWatch>(api, At(base, kube::kBudgetsPath), BudgetHandlers());
+  if (config.policy.preemption || std::ranges::any_of(config.profiles, &Profile::load_evicts)) {
+    budgets_ =
+        std::make_unique<kube::ListWatch>(api, At(base, kube::kBudgetsPath), BudgetHandlers());
+  }
+  if (config.ChargesSlots()) {
+    quotas_ = std::make_unique<kube::ListWatch>(api, At(base, kube::kQuotasPath), QuotaHandlers());
+  }
 }
 
 absl::Status Watches::Listed() const {
@@ -162,7 +169,7 @@ std::unique_ptr<kube::ListWatch> AdoptWaitingPods(kube::Api& api, Cache& cache,
 kube::WatchHandlers Watches::VolumeHandlers() {
   return ByKey(
       [this](const std::string& name, Json object) {
-        std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object);
+        std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object, local_classes_);
         // While the watch was down, a volume of another kind may have taken a local one's name.
         if (!local) return cache_.RemoveVolume(name);
         cache_.PutVolume(std::move(local->volume));
@@ -180,6 +187,14 @@ kube::WatchHandlers Watches::ServiceHandlers() {
   const auto put = [this](const std::string& key, Json object) {
     cache_.PutService(key.substr(0, key.find('/')), key.substr(key.find('/') + 1),
                       kube::DecodeRequiredLabels(object["spec"]["selector"]));
+  };
+  return ByKey(put, [put](const std::string& key) { put(key, Json()); });
+}
+
+kube::WatchHandlers Watches::QuotaHandlers() {
+  const auto put = [this](const std::string& key, Json object) {
+    cache_.PutQuota(key.substr(0, key.find('/')), key.substr(key.find('/') + 1),
+                    kube::DecodeRateQuota(object));
   };
   return ByKey(put, [put](const std::string& key) { put(key, Json()); });
 }

@@ -1,6 +1,7 @@
 // Keeps the cache in step with the API server, by listing and watching Nodes, NodeBerths, pods,
 // PersistentVolumes and PersistentVolumeClaims. It also watches PodDisruptionBudgets if Berth may
-// choose victims, and Services if Berth chooses each pod's node itself.
+// choose victims, Services if Berth chooses each pod's node itself, and ResourceQuotas if a profile
+// has a `perSlot` amount.
 #pragma once
 
 #include "extender/cache/cache.h"
@@ -14,9 +15,9 @@ namespace berth::extender {
 class Watches {
  public:
   // `api` and `cache` must outlive this object. `base` gives the timing of every watch.
-  Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, bool with_budgets);
+  Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, const Config& config);
 
-  // Returns OK once all kinds but the budgets and the Services have been listed, and from then on.
+  // Returns OK once the five kinds that are always watched have been listed, and from then on.
   absl::Status Listed() const;
   // Returns OK while the watches of Nodes, NodeBerths and pods are all connected.
   absl::Status InSync() const;
@@ -32,8 +33,10 @@ class Watches {
   kube::WatchHandlers ClaimHandlers();
   kube::WatchHandlers BudgetHandlers();
   kube::WatchHandlers ServiceHandlers();
+  kube::WatchHandlers QuotaHandlers();
 
   Cache& cache_;
+  const std::set<std::string> local_classes_;
   kube::ListWatch nodes_;
   kube::ListWatch reports_;
   kube::ListWatch pods_;
@@ -41,6 +44,7 @@ class Watches {
   kube::ListWatch claims_;
   std::unique_ptr<kube::ListWatch> budgets_;
   std::unique_ptr<kube::ListWatch> services_;
+  std::unique_ptr<kube::ListWatch> quotas_;
 };
 
 // Lists the unbound pods, and makes the unschedulable ones wait in the cache. A replica that has
