@@ -45,6 +45,10 @@ int Main(int argc, char** argv) {
   app.add_option("--pod-uid", run.pod_uid,
                  "The UID of the plugin's own pod, whose CPU weight it raises")
       ->envname("POD_UID");
+  app.add_option("--pod-namespace", run.pod_namespace, "The namespace of the plugin's own pod")
+      ->envname("POD_NAMESPACE");
+  app.add_option("--pod-name", run.pod_name, "Its name, by which kubectl berth finds the plugin")
+      ->envname("POD_NAME");
   app.add_subcommand("run", "Run as the node's device plugin; the default")->fallthrough();
 
   InspectOptions inspect;
@@ -71,6 +75,8 @@ int Main(int argc, char** argv) {
   calibrate_app.add_option("--seconds", calibrate.seconds, "How long to measure, in all")
       ->check(CLI::Range(0.2, 3600.0))
       ->capture_default_str();
+  calibrate_app.add_option("--host-path", calibrate.host_path,
+                           "In a container: the folder of the host that is mounted at the path");
   calibrate_app.footer(
       "Example:\n  berth-deviceplugin calibrate /mnt/disks/a --size 4Gi --seconds 60");
 

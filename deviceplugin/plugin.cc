@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "deviceplugin/report/gauges.h"
+#include "deviceplugin/usage/pod_gauges.h"
 #include "support/periodic.h"
 
 namespace berth::plugin {
@@ -70,7 +71,7 @@ Plugin::Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& 
                      "berth_plugin_call_seconds", "Time taken to answer the kubelet.",
                      {"call", {"GetPreferredAllocation", "Allocate", "PreStartContainer"}}),
                  CpuWeight(options_.host, options_.pod_uid), [this] { state_.MarkRegistered(); }),
-      watch_(api, options_.node_name, state_),
+      watch_(api, options_.node_name, state_, config.LocalStorageClasses()),
       reconcile_loop_({options_.host, std::move(config), options_.config_file, options_.stall_limit,
                        [this] { return watch_.listed(); },
                        [this](Reconciler::Result turn, const Config& current) {
@@ -80,6 +81,8 @@ Plugin::Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& 
       sweeper_([this](const std::stop_token& stop) {
         for (milliseconds pause = kFirstSweep; SleepFor(pause, stop); pause = kSweepEvery) {
           scratch_.Sweep(Clock::now());
+          volume_meter_.Step(Clock::now());
+          if (const auto survey = state_.survey()) usage_.FollowBusyPods(*survey, Clock::now());
         }
       }) {
   metrics.AddGauges([this] {
@@ -87,11 +90,14 @@ Plugin::Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& 
     if (!snapshot.survey) return std::vector<Gauge>();
     return NodeGauges(options_.node_name, AccountFor(snapshot, snapshot.LivePods()).node);
   });
+  metrics.AddGauges([this] { return PodGauges(options_.node_name, *MeasureUsage()); });
 }
 
 void Plugin::PassOn(Reconciler::Result turn, const Config& config) {
   registrar_.Advertise(turn.slots);
+  watch_.SetLocalClasses(config.LocalStorageClasses());
   if (!turn.report_complete) return;
+  turn.report.plugin = options_.own_pod;
   publish_loop_.Submit({std::move(turn.snapshot), std::move(turn.report), config.heartbeat});
 }
 

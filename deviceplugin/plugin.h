@@ -8,6 +8,8 @@
 #include "deviceplugin/loop/reconcile_loop.h"
 #include "deviceplugin/report/publish_loop.h"
 #include "deviceplugin/scratch/scratch_manager.h"
+#include "deviceplugin/scratch/volume_space.h"
+#include "deviceplugin/usage/usage_meter.h"
 
 namespace berth::plugin {
 
@@ -21,6 +23,7 @@ class Plugin {
     std::string plugin_folder;  // The kubelet's device-plugins folder.
     std::string config_file;    // Read again whenever it changes. May be empty.
     std::string pod_uid;        // Of the plugin's own pod. May be empty. See CpuWeight.
+    PluginPod own_pod;          // For the report, so that `kubectl berth` can find the plugin.
     // How long one turn of the reconcile loop may take before Alive() fails.
     std::chrono::milliseconds stall_limit = std::chrono::minutes(1);
     // The longest that Drain() waits for its report to be written.
@@ -37,6 +40,11 @@ class Plugin {
   absl::Status Ready() const;
   // OK unless the reconcile loop is stuck.
   absl::Status Alive() const { return reconcile_loop_.Alive(); }
+
+  // What each pod has reserved and uses, measured now.
+  std::shared_ptr<const NodeUsage> MeasureUsage() {
+    return usage_.Measure(state_.Get(), Clock::now());
+  }
 
   // What answers the kubelet's calls. Tests call it directly, since ThreadSanitizer cannot check
   // code that gRPC has called.
@@ -60,6 +68,8 @@ class Plugin {
   PodPreparer preparer_;
   SlotAllocator allocator_;
   ScratchManager scratch_;
+  VolumeMeter volume_meter_{state_};
+  UsageMeter usage_;
 
   // These run threads that use the members above, so they are destroyed first.
   PublishLoop publish_loop_;

@@ -12,10 +12,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// The source of a mount that the plugin cannot provide. No folder can be made below /dev/null, so
-// the runtime refuses to start the container, rather than start it with a disk missing.
-constexpr const char* kImpossibleFolder = "/dev/null/berth-does-not-know-this-disk";
-
 // Calls `attempt` until it succeeds or `timeout` has passed. The kubelet's rate limit frees one
 // call every 10 ms, and another client may be after it too, so that error is retried briskly.
 template <typename Attempt>
@@ -29,14 +25,19 @@ auto Retry(milliseconds timeout, Attempt attempt) {
   }
 }
 
-// Guesses where an unidentified pod belongs. That is good enough to choose slots by, and for
-// nothing else.
-Placement LikelyProposal(const Snapshot& snapshot, Scope kind) {
+// Guesses which pod is being admitted, if it could not be identified. That is good enough to choose
+// slots and paths by, and never to choose a folder by. Returns null if there is no clear guess.
+PodPtr LikelyPod(const Snapshot& snapshot, Scope kind) {
   std::vector<PodPtr> waiting = snapshot.LivePods();
   std::erase_if(waiting, [&](const PodPtr& pod) {
     return pod->admitted || pod->demand.requests[SlotResource(kind)] == 0;
   });
-  return waiting.size() == 1 ? waiting[0]->proposal.value_or(Placement{}) : Placement{};
+  return waiting.size() == 1 ? waiting[0] : nullptr;
+}
+
+Placement LikelyProposal(const Snapshot& snapshot, Scope kind) {
+  const PodPtr pod = LikelyPod(snapshot, kind);
+  return pod ? pod->proposal.value_or(Placement{}) : Placement{};
 }
 
 // Returns the pools in `request` that take no new pods.
@@ -147,8 +148,7 @@ ScratchFolder SlotAllocator::FolderFor(const PodPtr& pod, const std::string& slo
 ContainerGrant SlotAllocator::GrantDisks(const PodPtr& pod, const Placement& placement,
                                          const SlotIds& ids) {
   const std::map<std::string, std::string> slots = FirstSlotByDisk(ids);
-  ContainerGrant grant;
-  std::vector<std::string> paths;
+  std::vector<std::string> folders;
   for (const std::string& disk : placement.disks) {
     const auto slot = slots.find(disk);
     if (slot == slots.end()) continue;
@@ -159,11 +159,38 @@ ContainerGrant SlotAllocator::GrantDisks(const PodPtr& pod, const Placement& pla
                                      "delete it: {}",
                                      disk, Message(folder.status())));
     }
-    paths.push_back(fmt::format("{}{}", kube::kScratchMountPrefix, paths.size()));
-    grant.mounts.push_back({paths.back(), folder.value_or(kImpossibleFolder)});
+    folders.push_back(folder.value_or(kube::kImpossibleFolder));
+  }
+
+  const PodPtr likely = pod ? pod : LikelyPod(state_.Get(), Scope::kDisk);
+  ContainerGrant grant;
+  std::vector<std::string> paths;
+  for (const kube::ScratchMount& mount : NextMounts(likely, static_cast<int>(ids.size()))) {
+    const bool has_disk = mount.disk < std::ssize(folders);
+    // A pod that reads BERTH_DISKS can do with fewer. Any other would write into its container.
+    if (!has_disk && !(likely && likely->scratch.IsChosen())) continue;
+    if (!has_disk) {
+      WarnOfScratch(pod, fmt::format("the node had no disk for {}, so the pod can never start; "
+                                     "delete it",
+                                     Quoted(mount.path)));
+    }
+    paths.push_back(mount.path);
+    grant.mounts.push_back(
+        {mount.path, has_disk ? folders[mount.disk] : kube::kImpossibleFolder, mount.read_only});
   }
   grant.variables["BERTH_DISKS"] = Join(paths, ",");
   return grant;
+}
+
+// No call names the container, but the kubelet makes one for each that asks for the resource, in
+// the order of the pod's spec.
+kube::ScratchMounts SlotAllocator::NextMounts(const PodPtr& pod, int disks) {
+  if (!pod || pod->scratch.holders.empty()) return kube::ScratchLayout().MountsOf({"", disks});
+  const std::lock_guard lock(folders_mutex_);
+  if (std::exchange(granting_to_, pod->kubelet_uid) != pod->kubelet_uid) grants_ = 0;
+  const std::vector<kube::ScratchLayout::Holder>& holders = pod->scratch.holders;
+  // A static pod comes back with the same UID.
+  return pod->scratch.MountsOf({holders[grants_++ % holders.size()].name, disks});
 }
 
 void SlotAllocator::WarnOfScratch(const PodPtr& pod, std::string message) const {

@@ -36,6 +36,8 @@ class SlotAllocator : public DeviceHandler {
   // Returns null if the pod is not found in time. The caller holds `admission_mutex_`.
   PodPtr IdentifyAndPlace(Scope kind);
   ContainerGrant GrantDisks(const PodPtr& pod, const Placement& placement, const SlotIds& ids);
+  // Returns where the next of the pod's containers sees its `disks` folders. `pod` may be null.
+  kube::ScratchMounts NextMounts(const PodPtr& pod, int disks);
   // Returns the folder that goes with a slot which is being allocated, and remembers it.
   ScratchFolder FolderFor(const PodPtr& pod, const std::string& slot);
   // Asks the kubelet if no assignment has these ids.
@@ -58,7 +60,9 @@ class SlotAllocator : public DeviceHandler {
   // follows a PreferSlots() for the same pod, unless the plugin has started between the two.
   ByPoolKind<std::optional<PodPtr>> admitting_;
 
-  std::mutex folders_mutex_;
+  std::mutex folders_mutex_;  // Guards the members below.
+  std::string granting_to_;   // The pod of the last grant of disks.
+  std::size_t grants_ = 0;    // How many of its containers have had theirs.
   // By slot: the folder that was last granted with it. An unidentified pod's folder has a random
   // name, and a container that inherits the slot from an init container must get the same one.
   std::map<std::string, ScratchFolder> folders_;

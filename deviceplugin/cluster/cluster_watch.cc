@@ -7,10 +7,12 @@
 
 namespace berth::plugin {
 
-ClusterWatch::ClusterWatch(kube::Api& api, const std::string& node, NodeState& state)
+ClusterWatch::ClusterWatch(kube::Api& api, const std::string& node, NodeState& state,
+                           std::set<std::string> local_classes)
     : api_(api),
       node_name_(node),
       state_(state),
+      local_classes_(std::move(local_classes)),
       pods_(api, {.path = "/api/v1/pods", .field_selector = "spec.nodeName=" + node},
             PodHandlers()),
       node_(api, {.path = "/api/v1/nodes", .field_selector = "metadata.name=" + node},
@@ -45,8 +47,9 @@ kube::WatchHandlers ClusterWatch::PodHandlers() {
 }
 
 kube::WatchHandlers ClusterWatch::VolumeHandlers() {
-  const auto put = [this](Json object) {
-    const std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object);
+  const std::lock_guard lock(labels_mutex_);
+  const auto put = [this, classes = local_classes_](Json object) {
+    const std::optional<kube::LocalVolume> local = kube::DecodeLocalVolume(object, classes);
     if (!local) return;
     // A running pod keeps its volume when the Node's labels change, and must keep its limit too.
     const bool wanted = CanMount(*local) || state_.SomePodUses(local->volume.claim);
@@ -59,6 +62,13 @@ kube::WatchHandlers ClusterWatch::VolumeHandlers() {
   return {[this] { listed_volumes_.emplace(); }, put,
           [this](Json object) { state_.RemoveVolume(object["metadata"]["name"].String()); },
           [this] { state_.ReplaceVolumes(*std::exchange(listed_volumes_, std::nullopt)); }};
+}
+
+void ClusterWatch::SetLocalClasses(const std::set<std::string>& classes) {
+  std::unique_lock lock(labels_mutex_);
+  if (std::exchange(local_classes_, classes) == classes) return;
+  lock.unlock();
+  WatchVolumes(/*again=*/true);
 }
 
 bool ClusterWatch::UpdateLabels(const Labels& labels) {

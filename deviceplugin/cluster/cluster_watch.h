@@ -18,10 +18,15 @@ namespace berth::plugin {
 // names, the volumes are listed again.
 class ClusterWatch {
  public:
-  ClusterWatch(kube::Api& api, const std::string& node, NodeState& state);
+  ClusterWatch(kube::Api& api, const std::string& node, NodeState& state,
+               std::set<std::string> local_classes);
 
   // Whether the state has the Node and all of its pods. Thread-safe.
   bool listed() const { return pods_listed_ && state_.HasNode(); }
+
+  // Call this with Config::LocalStorageClasses() when the configuration may have changed.
+  // Thread-safe.
+  void SetLocalClasses(const std::set<std::string>& classes);
 
  private:
   kube::WatchHandlers NodeHandlers();
@@ -42,7 +47,8 @@ class ClusterWatch {
   std::optional<std::vector<PodPtr>> listed_pods_;
   std::optional<std::map<std::string, kube::LocalVolume>> listed_volumes_;
 
-  std::mutex labels_mutex_;  // Guards these two.
+  std::mutex labels_mutex_;  // Guards these three.
+  std::set<std::string> local_classes_;
   Labels labels_;
   std::set<std::string> affinity_keys_;  // The labels that any volume's node affinity names.
 

@@ -13,7 +13,8 @@
 
 #include "core/units/quantity.h"
 #include "deviceplugin/host/file_system.h"
-#include "support/files.h"
+#include "deviceplugin/host/kernel_text.h"
+#include "deviceplugin/host/sysfs.h"
 #include "support/json.h"
 
 namespace berth::plugin {
@@ -81,6 +82,17 @@ Amount Rounded(double figure) {
   return static_cast<Amount>(figure) / step * step;
 }
 
+// `path` is canonical. In a container every folder of the host is a mount, so the question there is
+// whether the host has mounted it too.
+bool IsDiskMountPoint(const std::filesystem::path& path, const std::string& host_path) {
+  if (host_path.empty())
+    return path == "/" || DeviceNumber(path) != DeviceNumber(path.parent_path());
+  const auto mounts = ParseFile("/proc/self/mountinfo", ParseMounts);
+  return mounts.ok() && std::ranges::any_of(*mounts, [&](const Mount& mount) {
+           return mount.point == path && mount.IsMountedOnHostAt(host_path);
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
@@ -88,16 +100,17 @@ absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
   BERTH_ASSIGN_OR_RETURN(const Amount size, Within("--size", ParseAmount(options.size, Unit::kBytes,
                                                                          Rounding::kDown)));
   if (size < kLeastSize) return Invalid("--size must be at least 16Mi");
+  const std::string& name = options.host_path.empty() ? options.path : options.host_path;
   const Descriptor file(
       open(options.path.c_str(), O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600));
-  if (!file) return SystemError("make a file for direct I/O in " + options.path);
+  if (!file) return SystemError("make a file for direct I/O in " + name);
   BERTH_ASSIGN_OR_RETURN(const Space space, ReadSpace(options.path));
   if (size > space.free / 2) {
-    return Invalid(fmt::format("{} has only {} free; give a --size of at most half that",
-                               options.path, FormatAmount(space.free, Unit::kBytes)));
+    return Invalid(fmt::format("{} has only {} free; give a --size of at most half that", name,
+                               FormatAmount(space.free, Unit::kBytes)));
   }
   // Writes that extend a file go one at a time.
-  if (ftruncate(file.get(), size) != 0) return SystemError("size the file in " + options.path);
+  if (ftruncate(file.get(), size) != 0) return SystemError("size the file in " + name);
 
   constexpr Run kRuns[] = {{"sequential write", true, false, 4},
                            {"sequential read", false, false, 4},
@@ -123,15 +136,15 @@ absl::StatusOr<std::string> Calibrate(const CalibrateOptions& options,
 
   std::error_code checked_by_open;
   const std::filesystem::path path = std::filesystem::canonical(options.path, checked_by_open);
-  const bool mount_point = path == "/" || DeviceNumber(path) != DeviceNumber(path.parent_path());
+  const bool mount_point = IsDiskMountPoint(path, options.host_path);
   return fmt::format(
       "# Under a profile's disks:\n"
       "- path: {}\n{}"
       "  resources:\n"
       "    berth.dev/disk-bandwidth: {{capacity: {} MB/s}}\n"
       "    berth.dev/disk-iops: {{capacity: {}}}\n",
-      JsonWriter().String(path.native()).Take(), mount_point ? "" : "  folder: true\n",
-      FormatFactor({Rounded(bandwidth)}), Rounded(iops));
+      JsonWriter().String(options.host_path.empty() ? path.native() : options.host_path).Take(),
+      mount_point ? "" : "  folder: true\n", FormatFactor({Rounded(bandwidth)}), Rounded(iops));
 }
 
 }  // namespace berth::plugin

@@ -2,6 +2,7 @@
 
 #include "deviceplugin/plugin.h"
 #include "kube/config/config_file.h"
+#include "kube/objects/pod_usage_json.h"
 #include "support/log.h"
 #include "support/status_server.h"
 #include "support/version.h"
@@ -17,18 +18,26 @@ int RunPlugin(const RunOptions& options) {
   if (options.node_name.empty()) return fail(Invalid("give --node-name, or set NODE_NAME"));
   const absl::StatusOr<Config> config = kube::LoadConfig(options.daemon.config);
   if (!config.ok()) return fail(config.status());
+  const absl::StatusOr<Endpoint> status = ParseEndpoint(options.daemon.status_listen);
+  if (!status.ok()) return fail(Within("--status-listen", status.status()));
   const auto api = kube::ConnectToCluster(options.daemon.kubeconfig);
   if (!api.ok()) return fail(api.status());
 
   LogInfo("berth-deviceplugin {} starts on node {}", Version(), options.node_name);
   Metrics metrics;
   const std::unique_ptr<PodResourcesApi> kubelet = DialPodResources(options.host);
-  Plugin plugin({options.node_name, options.host, options.plugin_folder, options.daemon.config,
-                 options.pod_uid},
+  Plugin plugin({options.node_name,
+                 options.host,
+                 options.plugin_folder,
+                 options.daemon.config,
+                 options.pod_uid,
+                 {options.pod_namespace, options.pod_name, status->port}},
                 *config, **api, *kubelet, metrics);
   const auto server = StartStatusServer(
       options.daemon.status_listen, metrics,
-      {.ready = [&] { return plugin.Ready(); }, .alive = [&] { return plugin.Alive(); }});
+      {.ready = [&] { return plugin.Ready(); }, .alive = [&] { return plugin.Alive(); }},
+      {{std::string(kube::kUsageRoute),
+        [&] { return kube::EncodeNodeUsage(*plugin.MeasureUsage()); }}});
   if (!server.ok()) return fail(server.status());
   WaitForTermination();
   if (const absl::Status drained = plugin.Drain(); !drained.ok()) {

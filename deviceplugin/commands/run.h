@@ -12,6 +12,8 @@ struct RunOptions {
   DaemonFlags daemon{.status_listen = "0.0.0.0:9472"};
   std::string node_name;
   std::string pod_uid;
+  std::string pod_namespace;
+  std::string pod_name;
   HostPaths host;
   std::string plugin_folder = "/var/lib/kubelet/device-plugins";
 };

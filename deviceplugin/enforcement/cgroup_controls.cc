@@ -56,19 +56,56 @@ std::string_view LineOf(std::string_view text, const std::string& device) {
   return {};
 }
 
-// `unlimited` is how the file spells no limit, which it does not list.
-absl::Status Ensure(const std::string& file, const std::string& device, const std::string& wanted,
-                    std::string_view unlimited, bool& wrote) {
-  BERTH_ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-  const std::string_view current = LineOf(text, device);
-  if ((current.empty() ? unlimited : current) == wanted) return absl::OkStatus();
-  wrote = true;
-  return Write(file, device + " " + wanted);
-}
-
 // Some kernels refuse a limit of 1, and all keep IOPS in 32 bits.
 std::string Spell(Amount limit, Amount too_large, std::string_view unlimited) {
   return limit >= too_large ? std::string(unlimited) : std::to_string(std::max<Amount>(limit, 2));
+}
+
+// What one file should say about one device.
+struct LimitLine {
+  std::string folder;
+  std::string file;
+  std::string device;
+  std::string wanted;
+  std::string_view unlimited;  // How the file spells no limit, which it does not list.
+
+  std::string Path() const { return folder + "/" + file; }
+  absl::StatusOr<bool> IsHeld() const {
+    BERTH_ASSIGN_OR_RETURN(const std::string text, ReadFile(Path()));
+    const std::string_view current = LineOf(text, device);
+    return (current.empty() ? unlimited : current) == wanted;
+  }
+};
+
+std::vector<LimitLine> LinesOf(const Cgroups& cgroups, const std::string& group,
+                               std::span<const DeviceLimit> limits) {
+  std::vector<LimitLine> lines;
+  if (limits.empty()) return lines;
+  const std::string folder = cgroups.Folder("blkio", group);
+  if (cgroups.v2()) {
+    for (const DeviceLimit& limit : limits) {
+      lines.push_back({folder, "io.max", limit.device,
+                       fmt::format("rbps={0} wbps={0} riops={1} wiops={1}",
+                                   Spell(limit.bytes_per_second, kUnlimited, "max"),
+                                   Spell(limit.iops, UINT32_MAX, "max")),
+                       "rbps=max wbps=max riops=max wiops=max"});
+    }
+    return lines;
+  }
+  for (const std::string& child : Subfolders(folder)) {
+    for (const DeviceLimit& limit : limits) {
+      for (const auto& [kind, value] :
+           {std::pair("bps", Spell(limit.bytes_per_second, kUnlimited, "0")),
+            std::pair("iops", Spell(limit.iops, UINT32_MAX, "0"))}) {
+        for (const char* direction : {"read", "write"}) {
+          lines.push_back({fmt::format("{}/{}", folder, child),
+                           fmt::format("blkio.throttle.{}_{}_device", direction, kind),
+                           limit.device, value, "0"});
+        }
+      }
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -108,35 +145,43 @@ absl::StatusOr<bool> ApplyPin(const Cgroups& cgroups, const std::string& group, 
 
 absl::StatusOr<bool> ApplyLimits(const Cgroups& cgroups, const std::string& group,
                                  const std::vector<DeviceLimit>& limits) {
-  if (limits.empty()) return false;
-  const std::string folder = cgroups.Folder("blkio", group);
   bool wrote = false;
-  if (cgroups.v2()) {
-    for (const DeviceLimit& limit : limits) {
-      const std::string line = fmt::format("rbps={0} wbps={0} riops={1} wiops={1}",
-                                           Spell(limit.bytes_per_second, kUnlimited, "max"),
-                                           Spell(limit.iops, UINT32_MAX, "max"));
-      BERTH_RETURN_IF_ERROR(Ensure(folder + "/io.max", limit.device, line,
-                                   "rbps=max wbps=max riops=max wiops=max", wrote));
+  for (const LimitLine& line : LinesOf(cgroups, group, limits)) {
+    const absl::StatusOr<bool> held = line.IsHeld();
+    absl::Status status = held.status();
+    if (held.ok() && !*held) {
+      wrote = true;
+      status = Write(line.Path(), line.device + " " + line.wanted);
     }
-    return wrote;
-  }
-  for (const std::string& child : Subfolders(folder)) {
-    const std::string container = fmt::format("{}/{}", folder, child);
-    for (const DeviceLimit& limit : limits) {
-      for (const auto& [kind, value] :
-           {std::pair("bps", Spell(limit.bytes_per_second, kUnlimited, "0")),
-            std::pair("iops", Spell(limit.iops, UINT32_MAX, "0"))}) {
-        for (const char* direction : {"read", "write"}) {
-          const std::string file =
-              fmt::format("{}/blkio.throttle.{}_{}_device", container, direction, kind);
-          BERTH_RETURN_IF_ERROR(
-              UnlessGone(container, Ensure(file, limit.device, value, "0", wrote)));
-        }
-      }
-    }
+    BERTH_RETURN_IF_ERROR(cgroups.v2() ? status : UnlessGone(line.folder, status));
   }
   return wrote;
+}
+
+absl::Status CheckPin(const Cgroups& cgroups, const std::string& group, const Pin& pin) {
+  for (const auto& [name, wanted] : FilesOf(pin)) {
+    if (wanted->empty()) continue;
+    // On cgroup v2 the kernel cuts a cpuset to its parent's, or ignores one that is outside it.
+    const std::string file = fmt::format("{}/{}{}", cgroups.Folder("cpuset", group), name,
+                                         cgroups.v2() ? ".effective" : "");
+    BERTH_ASSIGN_OR_RETURN(const IdSet held, ParseFile(file, ParseIdList));
+    if (held == *wanted) continue;
+    return absl::FailedPreconditionError(fmt::format(
+        "the kernel has {} for {}, and not {}", FormatIdList(held), name, FormatIdList(*wanted)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLimit(const Cgroups& cgroups, const std::string& group,
+                        const DeviceLimit& limit) {
+  for (const LimitLine& line : LinesOf(cgroups, group, {&limit, 1})) {
+    const absl::StatusOr<bool> held = line.IsHeld();
+    BERTH_RETURN_IF_ERROR(UnlessGone(line.folder, held.status()));
+    if (held.value_or(true)) continue;
+    return absl::FailedPreconditionError(
+        fmt::format("the kernel's {} lacks \"{} {}\"", line.file, line.device, line.wanted));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status StartCountingIo(const Cgroups& cgroups, const std::string& device) {

@@ -37,6 +37,10 @@ absl::StatusOr<bool> ApplyPin(const Cgroups& cgroups, const std::string& group, 
 absl::StatusOr<bool> ApplyLimits(const Cgroups& cgroups, const std::string& group,
                                  const std::vector<DeviceLimit>& limits);
 
+// Each reads what the kernel applies to the pod at this moment, and says how that differs.
+absl::Status CheckPin(const Cgroups& cgroups, const std::string& group, const Pin& pin);
+absl::Status CheckLimit(const Cgroups& cgroups, const std::string& group, const DeviceLimit& limit);
+
 // From Linux 6.10, cgroup v1 counts no I/O on a device until some limit has been written for it.
 // This writes "no limit".
 absl::Status StartCountingIo(const Cgroups& cgroups, const std::string& device);

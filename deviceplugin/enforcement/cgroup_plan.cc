@@ -1,5 +1,7 @@
 #include "deviceplugin/enforcement/cgroup_plan.h"
 
+#include <fmt/core.h>
+
 #include "core/placement/disk_limits.h"
 
 namespace berth::plugin {
@@ -36,6 +38,32 @@ std::vector<DeviceLimit> LimitsOf(const MachineSurvey& survey, const Node& node,
   return limits;
 }
 
+std::string WhyUnlimited(const MachineSurvey& survey, const Accounting& accounting,
+                         const PlacedPod& placed) {
+  const Demand& demand = placed.pod->demand;
+  const std::vector<DiskLimit> limits = DiskLimits(accounting.node, demand, placed.placement);
+  for (const DiskLimit& limit : limits) {
+    const HostDisk* disk = survey.machine.disks.Find(limit.disk);
+    if (disk != nullptr && !disk->block) return disk->settings.path + " is on no block device";
+  }
+  if (!demand.HasDiskRate() || demand.claims.empty()) return {};
+  for (const auto& [name, volume] : accounting.volumes.volumes) {
+    if (volume.released || std::ranges::count(demand.claims, volume.claim) == 0) continue;
+    const auto disk = survey.report.volumes.find(name);
+    if (disk == survey.report.volumes.end()) {
+      return fmt::format(
+          "volume {} is on none of the node's disks; list its disk, or its class under "
+          "storageClasses, in the node's profile",
+          name);
+    }
+    if (std::ranges::count(limits, disk->second, &DiskLimit::disk) == 0) {
+      return fmt::format(
+          "the pod was started without regard to its volume {}; create the pod again", name);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting) {
@@ -48,6 +76,8 @@ CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting
     PodCgroupSpec& spec = plan.pods[placed.pod->kubelet_uid] = {
         .pod = placed.pod, .enforced = survey.report.mode == Mode::kEnforce};
     if (spec.enforced) spec.limits = LimitsOf(survey, accounting.node, placed);
+    if (spec.enforced && survey.profile.disk_limits)
+      spec.unlimited = WhyUnlimited(survey, accounting, placed);
     if (survey.Pins()) spec.pin = PinOf(survey.machine.topology, placed);
     if (!survey.managers_unknown.empty() && !spec.pin.cpus.empty()) {
       spec.pin = {};

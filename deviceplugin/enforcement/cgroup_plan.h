@@ -11,6 +11,8 @@ struct PodCgroupSpec {
   Pin pin;  // With no CPUs, the pod's cpuset is left alone.
   // A limit of kUnlimited lifts an earlier one.
   std::vector<DeviceLimit> limits;
+  // Why I/O that the pod has reserved escapes `limits`, whatever is written. Empty if none does.
+  std::string unlimited;
   // The pod should be pinned, but the kubelet may own its cpuset. See managers_unknown.
   bool pin_withheld = false;
   // False outside enforce mode, where even what was written earlier is left as it is.

@@ -34,7 +34,10 @@ void Enforcer::PodState::Update(PodCgroupSpec wanted) {
 
 absl::Status Enforcer::PodState::InForce(const absl::StatusOr<Cgroups>& cgroups) const {
   if (!cgroup && !cgroups.ok() && !WantsNothing()) return cgroups.status();
-  return pinned.ok() ? Within("disk limit", limited) : Within("pin", pinned);
+  BERTH_RETURN_IF_ERROR(Within("pin", pinned));
+  if (!spec.unlimited.empty())
+    return absl::FailedPreconditionError("disk limit: " + spec.unlimited);
+  return Within("disk limit", limited);
 }
 
 std::shared_ptr<Enforcer::LockedPod> Enforcer::Find(const std::string& uid) {

@@ -102,7 +102,33 @@ absl::StatusOr<ByNumaNode> Cgroups::MemoryByNumaNode(const std::string& group) c
   return held;
 }
 
+absl::StatusOr<Amount> Cgroups::CpuThrottledMicroseconds(const std::string& group) const {
+  const auto read = [&](const std::string& folder) {
+    return ParseFile(folder + "/cpu.stat", [&](std::string_view text) {
+      return ParseCounter(text, v2_ ? "throttled_usec" : "throttled_time");
+    });
+  };
+  const std::string folder = Folder("cpu", group) + "/";
+  BERTH_ASSIGN_OR_RETURN(const Amount own, read(folder));
+  // A cgroup counts only what its own limit has done.
+  Amount containers = 0;
+  for (const std::string& name : Subfolders(folder))
+    containers = SaturatingAdd(containers, read(folder + name).value_or(0));
+  return SaturatingAdd(own, containers) / (v2_ ? 1 : 1000);
+}
+
+absl::StatusOr<Amount> Cgroups::MemoryStallMicroseconds(const std::string& group) const {
+  if (!v2_) return absl::UnimplementedError("cgroup v1 has no memory.pressure");
+  return ParseFile(Folder("memory", group) + "/memory.pressure",
+                   [](std::string_view text) { return ParseCounter(text, "total"); });
+}
+
 absl::StatusOr<IoByDevice> Cgroups::DiskIo(const std::string& group) const {
+  BERTH_ASSIGN_OR_RETURN(const DirectedIo io, DiskIoByDirection(group));
+  return io.Together();
+}
+
+absl::StatusOr<DirectedIo> Cgroups::DiskIoByDirection(const std::string& group) const {
   const std::string folder = Folder("blkio", group);
   if (v2_) return ParseFile(folder + "/io.stat", ParseIoStat);
   BERTH_ASSIGN_OR_RETURN(const std::string bytes,

@@ -34,6 +34,11 @@ class Cgroups {
   absl::StatusOr<Amount> UnwrittenMemory(const std::string& group) const;
   absl::StatusOr<ByNumaNode> MemoryByNumaNode(const std::string& group) const;
   absl::StatusOr<IoByDevice> DiskIo(const std::string& group) const;
+  absl::StatusOr<DirectedIo> DiskIoByDirection(const std::string& group) const;
+  // For how long the CPU limits of a pod or its containers have stopped them.
+  absl::StatusOr<Amount> CpuThrottledMicroseconds(const std::string& group) const;
+  // For how long some process has waited for memory. Only cgroup v2 with PSI knows that.
+  absl::StatusOr<Amount> MemoryStallMicroseconds(const std::string& group) const;
 
  private:
   std::string mount_;

@@ -19,6 +19,16 @@ namespace berth::plugin {
 
 inline constexpr const char* kNotMounted = "gone: not mounted";
 
+// What a PersistentVolume says about where it lies.
+struct VolumeSource {
+  std::string path;  // A folder or a device. Empty if only the volume's driver knows it.
+  std::string storage_class;
+  bool made_on_use = false;  // As in kube::LocalVolume.
+  Amount bound_size = 0;     // Its size, if it is bound to a claim.
+  bool operator==(const VolumeSource&) const = default;
+};
+using VolumeSources = std::map<std::string, VolumeSource>;  // By the volume's name.
+
 struct HostDisk {
   std::string id;         // Stays the same over reboots. Device ids and placements use it.
   DiskSettings settings;  // Its path is the one that matched, and not a glob.
@@ -27,7 +37,9 @@ struct HostDisk {
   std::string bare_key;     // What `key` would be if the drive were removed and the mount stayed.
   bool is_default = false;  // It holds the kubelet's folder.
   std::optional<BlockDisk> block;
-  std::set<std::string> entries;  // BlockDisk::entry of every known file system on it.
+  std::set<std::string> entries;             // BlockDisk::entry of every known file system on it.
+  std::vector<std::string> storage_classes;  // Those whose volumes can lie on no other disk.
+  VolumeSources sharing_space;               // The bound volumes on its scratch file system.
   bool read_only = false;
   // Whether its path really leads to its file system. That is not so under --host-root.
   bool measurable = false;
@@ -75,11 +87,9 @@ class DiskFinder {
                                                             std::chrono::seconds(10)})
       : host_(std::move(host)), reader_(std::move(reader)) {}
 
-  // `volumes` has the path of each PersistentVolume, by name. A disk whose id is in `held` stays
-  // listed whatever happens to it. The call is cheap unless the mounts or the arguments have
-  // changed, or `rescan` is set.
-  const HostDisks& Find(const std::vector<DiskSettings>& settings,
-                        const std::map<std::string, std::string>& volumes,
+  // A disk whose id is in `held` stays listed whatever happens to it. The call is cheap unless the
+  // mounts or the arguments have changed, or `rescan` is set.
+  const HostDisks& Find(const std::vector<DiskSettings>& settings, const VolumeSources& volumes,
                         const std::set<std::string>& held, bool rescan);
 
  private:
@@ -100,7 +110,7 @@ class DiskFinder {
   // What the last scan was made from.
   absl::StatusOr<std::string> mounts_text_;
   std::vector<DiskSettings> settings_;
-  std::map<std::string, std::string> volumes_;
+  VolumeSources volumes_;
 };
 
 }  // namespace berth::plugin

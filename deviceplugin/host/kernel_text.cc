@@ -141,19 +141,29 @@ absl::StatusOr<IoByDevice> ParseDiskStats(std::string_view text) {
   return devices;
 }
 
-absl::StatusOr<IoByDevice> ParseIoStat(std::string_view text) {
-  IoByDevice devices;
+IoByDevice DirectedIo::Together() const {
+  IoByDevice sums = reads;
+  for (const auto& [device, io] : writes) {
+    Io& sum = sums[device];
+    sum = {SaturatingAdd(sum.bytes, io.bytes), SaturatingAdd(sum.operations, io.operations)};
+  }
+  return sums;
+}
+
+absl::StatusOr<DirectedIo> ParseIoStat(std::string_view text) {
+  DirectedIo devices;
   for (const std::string_view line : Split(text, "\n")) {
-    Io* io = nullptr;
+    std::string device;
     // Some kernels leave the newline out after a device that has no counters yet.
     for (const std::string_view field : Split(line, " ")) {
       const std::size_t equals = field.find('=');
       const std::string_view key = field.substr(0, equals);
       if (equals == std::string_view::npos) {
-        io = &devices[std::string(field)];
+        devices.reads.try_emplace(device = field);
       } else if (key == "rbytes" || key == "wbytes" || key == "rios" || key == "wios") {
-        if (io == nullptr || !Accumulate(field.substr(equals + 1),
-                                         key.ends_with("ios") ? io->operations : io->bytes)) {
+        Io& io = (key.starts_with('r') ? devices.reads : devices.writes)[device];
+        if (device.empty() || !Accumulate(field.substr(equals + 1),
+                                          key.ends_with("ios") ? io.operations : io.bytes)) {
           return Malformed(line);
         }
       }
@@ -162,14 +172,15 @@ absl::StatusOr<IoByDevice> ParseIoStat(std::string_view text) {
   return devices;
 }
 
-absl::StatusOr<IoByDevice> ParseBlkio(std::string_view bytes, std::string_view operations) {
-  IoByDevice devices;
+absl::StatusOr<DirectedIo> ParseBlkio(std::string_view bytes, std::string_view operations) {
+  DirectedIo devices;
   for (const auto& [text, counter] :
        {std::pair(bytes, &Io::bytes), std::pair(operations, &Io::operations)}) {
     for (const std::string_view line : Split(text, "\n")) {
       const Fields fields = Split(line, " ");
       if (fields.size() != 3 || (fields[1] != "Read" && fields[1] != "Write")) continue;
-      if (!Accumulate(fields[2], devices[std::string(fields[0])].*counter)) return Malformed(line);
+      Io& io = (fields[1] == "Read" ? devices.reads : devices.writes)[std::string(fields[0])];
+      if (!Accumulate(fields[2], io.*counter)) return Malformed(line);
     }
   }
   return devices;

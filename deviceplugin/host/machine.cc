@@ -4,8 +4,7 @@
 
 namespace berth::plugin {
 
-absl::StatusOr<Machine> Surveyor::Survey(const Profile& profile,
-                                         const std::map<std::string, std::string>& volumes,
+absl::StatusOr<Machine> Surveyor::Survey(const Profile& profile, const VolumeSources& volumes,
                                          const std::set<std::string>& held_disks, bool rescan) {
   const HostPaths& host = machine_.host;
   const bool first = machine_.topology.cpus.empty();

@@ -23,8 +23,7 @@ class Surveyor {
 
   // Fails only if the topology has never been readable. DiskFinder::Find() explains the last three
   // arguments.
-  absl::StatusOr<Machine> Survey(const Profile& profile,
-                                 const std::map<std::string, std::string>& volumes,
+  absl::StatusOr<Machine> Survey(const Profile& profile, const VolumeSources& volumes,
                                  const std::set<std::string>& held_disks, bool rescan);
 
  private:

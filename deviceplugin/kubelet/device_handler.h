@@ -16,6 +16,7 @@ struct ContainerGrant {
   struct Mount {
     std::string container_path;
     std::string host_path;
+    bool read_only = false;
   };
   std::map<std::string, std::string> variables;
   std::vector<Mount> mounts;

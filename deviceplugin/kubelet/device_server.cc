@@ -117,10 +117,11 @@ class DeviceServer::Service final : public api::DevicePlugin::Service {
           handler_.Allocate(kind_, {container.ids().begin(), container.ids().end()});
       api::Grants::Grant* answer = reply->add_containers();
       answer->mutable_variables()->insert(grant.variables.begin(), grant.variables.end());
-      for (const auto& [container_path, host_path] : grant.mounts) {
+      for (const auto& [container_path, host_path, read_only] : grant.mounts) {
         api::Grants::Mount* mount = answer->add_mounts();
         mount->set_container_path(container_path);
         mount->set_host_path(host_path);
+        mount->set_read_only(read_only);
       }
     }
     return grpc::Status::OK;

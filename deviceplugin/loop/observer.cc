@@ -2,6 +2,7 @@
 
 #include "deviceplugin/allocation/adoption.h"
 #include "deviceplugin/report/describe.h"
+#include "deviceplugin/scratch/volume_space.h"
 
 namespace berth::plugin {
 namespace {
@@ -57,8 +58,12 @@ Observer::Basis::Basis(const Snapshot& snapshot)
 
 absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snapshot& snapshot,
                                                bool sample, Clock::time_point now) {
-  std::map<std::string, std::string> volume_paths;
-  for (const auto& [name, local] : snapshot.volumes) volume_paths[name] = local.path;
+  VolumeSources volumes;
+  for (const auto& [name, local] : snapshot.volumes) {
+    const bool bound = !local.volume.claim.empty() && !local.volume.released;
+    volumes[name] = {local.path, local.volume.storage_class, local.made_on_use,
+                     bound ? local.volume.size : 0};
+  }
   if (std::exchange(assigned_disks_of_, snapshot.assignments) != snapshot.assignments) {
     assigned_disks_.clear();
     for (const auto& [uid, assignment] : *snapshot.assignments) {
@@ -80,13 +85,14 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
 
   MachineSurvey survey{config.policy, config.ProfileFor(snapshot.node->labels)};
   BERTH_ASSIGN_OR_RETURN(survey.machine,
-                         surveyor_.Survey(survey.profile, volume_paths, held_disks, rescan));
+                         surveyor_.Survey(survey.profile, volumes, held_disks, rescan));
   for (HostDisk& disk : survey.machine.disks.disks) {
     const auto error = snapshot.write_errors.find(disk.id);
     if (error != snapshot.write_errors.end()) disk.write_error = error->second;
   }
   survey.report = DescribeMachine(survey.machine, survey.profile, config.policy.types,
                                   managers_.value_or(StaticManagers{}));
+  HoldSpaceForVolumes(survey.machine.disks, snapshot, survey.report);
   survey.managers_unknown =
       Message(Within("it is not known whether the kubelet's static CPU or memory manager is on",
                      managers_.status()));

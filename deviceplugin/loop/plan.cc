@@ -44,7 +44,8 @@ Report PlanReport(const Observation& observed) {
   }
   for (Disk& disk : report.disks) {
     const auto holds = observed.space->holds.find(disk.id);
-    if (holds != observed.space->holds.end()) disk.holds = holds->second;
+    if (holds != observed.space->holds.end())
+      disk.holds.insert(holds->second.begin(), holds->second.end());
   }
   if (report.mode == Mode::kEnforce) report.overruns = observed.space->overruns;
   if (!survey.managers_unknown.empty()) {
@@ -71,7 +72,7 @@ NodePlan PlanNode(const Observation& observed, const NodePlan* previous) {
       });
   plan.report_complete = observed.load_known && volumes_known;
   if (plan.report.mode == Mode::kEnforce) plan.devices_to_count = observed.uncounted_devices;
-  plan.events = PlanEvents(observed, previous);
+  plan.events = PlanEvents(observed, plan.cgroups, previous);
   return plan;
 }
 

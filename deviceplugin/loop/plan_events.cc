@@ -31,12 +31,7 @@ void AddNewPodEvents(const kube::Pod& pod, const Policy& policy, bool warned, Ev
     events.push_back(PodWarning(pod, "InvalidRequest", Describe(*refusal, pod.demand)));
   }
   if (!pod.colliding_mount.empty()) {
-    events.push_back(PodWarning(
-        pod, "ScratchMountCollision",
-        fmt::format(
-            "the pod's own mount at {} collides with a scratch folder, so its files may not "
-            "reach the disk; remove that mount and pass BERTH_DISKS on from the entry point",
-            Quoted(pod.colliding_mount))));
+    events.push_back(PodWarning(pod, "ScratchMountCollision", kube::DescribeCollision(pod)));
   }
   if (warned) return;
   for (const kube::Pod::Warning& warning : pod.warnings) {
@@ -91,9 +86,24 @@ void AddReservationEvents(const Observation& observed, const PlacedPod& placed,
   }
 }
 
+// Until a pod runs, its volume may still be on its way to the node.
+void AddUnlimitedEvent(const kube::Pod& pod, const CgroupPlan& now, const CgroupPlan& before,
+                       Events& events) {
+  const auto why_in = [&](const CgroupPlan& plan) -> std::string_view {
+    const auto found = plan.pods.find(pod.kubelet_uid);
+    if (found == plan.pods.end() || found->second.pod->phase != kube::Pod::Phase::kRunning)
+      return {};
+    return found->second.unlimited;
+  };
+  if (const std::string_view why = why_in(now); !why.empty() && why != why_in(before))
+    events.push_back(PodWarning(pod, "DiskNotLimited",
+                                fmt::format("some of the pod's I/O is not limited: {}", why)));
+}
+
 }  // namespace
 
-Events PlanEvents(const Observation& observed, const NodePlan* previous) {
+Events PlanEvents(const Observation& observed, const CgroupPlan& cgroups,
+                  const NodePlan* previous) {
   static const NodePlan nothing;
   const NodePlan& before = previous != nullptr ? *previous : nothing;
   Events events;
@@ -101,6 +111,7 @@ Events PlanEvents(const Observation& observed, const NodePlan* previous) {
   for (const PlacedPod& placed : observed.accounting->pods) {
     const kube::Pod& pod = *placed.pod;
     AddReservationEvents(observed, placed, before, events);
+    AddUnlimitedEvent(pod, cgroups, before.cgroups, events);
     const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
     if (earlier == before.cgroups.pods.end()) {
       if (before.cgroups.undecided.contains(pod.kubelet_uid)) continue;

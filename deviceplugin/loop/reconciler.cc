@@ -2,6 +2,16 @@
 
 namespace berth::plugin {
 
+void Reconciler::Remember(const Observation& observed) {
+  AssignmentStore& assignments = state_.assignments();
+  assignments.RecordDiskPaths(observed.snapshot.survey->machine.disks.Paths());
+  for (const PlacedPod& placed : observed.accounting->pods) {
+    const std::vector<std::string>& disks = placed.placement.volume_disks;
+    if (placed.decided && placed.pod->demand.claims_inferred && !disks.empty())
+      assignments.RecordVolumeDisks(placed.pod->kubelet_uid, disks);
+  }
+}
+
 absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool sample,
                                                     Clock::time_point now) {
   BERTH_ASSIGN_OR_RETURN(Observation observed, observer_.Observe(config, sample, now));
@@ -14,7 +24,7 @@ absl::StatusOr<Reconciler::Result> Reconciler::Turn(const Config& config, bool s
     // If this fails, the condition that says so stays on the report.
     StartCountingIo(*machine.cgroups, device).IgnoreError();
   }
-  if (!observed.unchanged) state_.assignments().RecordDiskPaths(machine.disks.Paths());
+  if (!observed.unchanged) Remember(observed);
   for (kube::Event& event : std::exchange(plan_->events, {})) recorder_.record(std::move(event));
   result.snapshot = std::move(observed.snapshot);
   return result;

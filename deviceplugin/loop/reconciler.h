@@ -29,6 +29,9 @@ class Reconciler {
   absl::StatusOr<Result> Turn(const Config& config, bool sample, Clock::time_point now);
 
  private:
+  // Adds to the assignments what the next plugin process could not work out again.
+  void Remember(const Observation& observed);
+
   NodeState& state_;
   Enforcer& enforcer_;
   const Recorder& recorder_;

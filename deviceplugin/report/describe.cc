@@ -92,7 +92,8 @@ Disk DescribeDisk(const HostDisk& host, const Topology& topology, const Profile&
       .disk_class = host.settings.disk_class.empty() ? kind.disk_class : host.settings.disk_class,
       .is_default = host.is_default,
       .scratch = host.settings.scratch,
-      .reason = host.Fault()};
+      .reason = host.Fault(),
+      .storage_classes = host.storage_classes};
   disk.healthy = disk.reason.empty();
   if (host.block) {
     disk.device = host.block->name;
@@ -192,6 +193,7 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
   Report report{.profile = profile.name,
                 .mode = profile.mode,
                 .load_only_scores = profile.load_only_scores,
+                .disk_limits = profile.disk_limits,
                 .volumes = machine.disks.volumes};
   PoolBuilder whole(profile.resources);
   whole.Native(topology.cpus, topology.memory, machine.huge_pages.whole, true);

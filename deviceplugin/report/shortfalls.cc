@@ -14,7 +14,9 @@ std::optional<Shortfall> ShortfallUnder(Amount load, const AccountKey& key, cons
   const std::optional<PoolRef> pool = node.report().FindPool(scope, id);
   const Supply* supply = pool ? FindResource(node.report().SuppliesOf(*pool), resource) : nullptr;
   if (supply == nullptr) return std::nullopt;
-  const Amount reserved = FindResource(node.pool(*pool), resource)->requested;
+  Amount reserved = FindResource(node.pool(*pool), resource)->requested;
+  if (resource == kDiskSpace)
+    reserved = Excess(reserved, node.report().disks[pool->index].HeldForVolumes());
   const Amount available = supply->overcommit.Times(Excess(supply->physical, load));
   const Amount zone = DeadZone(*supply, damping);
   if (load <= zone || Excess(reserved, available) <= zone) return std::nullopt;

@@ -17,6 +17,21 @@ std::vector<std::string> VolumeDisks(const Demand& demand, const Volumes& volume
   return disks;
 }
 
+// For a pod that does not name its volumes. Earlier releases charged such a pod on the default
+// disk, and one that has been running like that stays there: its volume's disk may have no room.
+std::vector<std::string> InferredVolumeDisks(const Snapshot& snapshot, const kube::Pod& pod,
+                                             std::vector<std::string> found) {
+  const Assignment* assignment = snapshot.AssignmentOf(pod);
+  std::vector<std::string> before;
+  if (assignment != nullptr) before = assignment->placement.volume_disks;
+  if (before.empty() && pod.proposal) before = pod.proposal->volume_disks;
+  if (before.empty() && snapshot.ran_before && snapshot.ran_before->contains(pod.kubelet_uid))
+    return {};
+  // The watch of volumes may be a moment behind that of pods.
+  const bool behind = !pod.admitted || !snapshot.volumes_listed;
+  return behind && found.size() < before.size() ? before : found;
+}
+
 }  // namespace
 
 Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods) {
@@ -34,9 +49,12 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
     Placement placement = assignment != nullptr ? assignment->placement : Placement{};
     if (demand.slots[Scope::kNuma].empty()) placement.numa_nodes.clear();
     placement.volume_disks = VolumeDisks(demand, volumes, *report);
-    // The volume's binding may be a moment behind the pod's.
-    const bool admitted = pod->admitted || (assignment != nullptr && demand.NeedsSlots());
-    if (!admitted && placement.volume_disks.size() < demand.claims.size()) continue;
+    if (demand.claims_inferred) {
+      placement.volume_disks = InferredVolumeDisks(snapshot, *pod, placement.volume_disks);
+    } else if (placement.volume_disks.size() < demand.claims.size()) {
+      // The volume's binding may be a moment behind the pod's.
+      if (!pod->admitted && (assignment == nullptr || !demand.NeedsSlots())) continue;
+    }
     report->placements[pod->uid] = std::move(placement);
   }
 

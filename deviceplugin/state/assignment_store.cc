@@ -111,6 +111,12 @@ void AssignmentStore::RecordDiskPaths(const std::map<std::string, std::string>& 
   }
 }
 
+void AssignmentStore::RecordVolumeDisks(const std::string& uid,
+                                        const std::vector<std::string>& disks) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(assignments_[uid].placement.volume_disks, disks) != disks) MarkDirty();
+}
+
 void AssignmentStore::Forget(const std::string& uid) {
   std::unique_lock lock(mutex_);
   assignments_.erase(uid);

@@ -45,6 +45,8 @@ class AssignmentStore {
   void Adopt(const Assignments& adopted);
   // `paths` has the path of each disk, by id. A path that an assignment has already is kept.
   void RecordDiskPaths(const std::map<std::string, std::string>& paths);
+  // Remembers on which disks a pod's volumes are charged. It makes an assignment if there is none.
+  void RecordVolumeDisks(const std::string& uid, const std::vector<std::string>& disks);
   // Drops the assignment of a pod that is gone and has left no scratch folder.
   void Forget(const std::string& uid);
 

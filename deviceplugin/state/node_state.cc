@@ -73,6 +73,14 @@ void NodeState::ReplacePods(const std::vector<PodPtr>& listed) {
     pods[pod->kubelet_uid] = pod;
     assignments_.PodUpdated(pod);
   }
+  if (!facts_.ran_before) {
+    std::set<std::string> running;
+    for (const auto& [uid, pod] : pods) {
+      if (pod->demand.claims_inferred && pod->phase == kube::Pod::Phase::kRunning)
+        running.insert(uid);
+    }
+    facts_.ran_before = std::make_shared<const std::set<std::string>>(std::move(running));
+  }
   for (const auto& [uid, pod] : *facts_.pods) {
     if (!pods.contains(uid)) assignments_.PodDeleted(uid);
   }
@@ -111,6 +119,13 @@ void NodeState::SetScratchUsage(const std::string& disk,
   } else {
     facts_.scratch.erase(disk);
   }
+}
+
+void NodeState::SetVolumeUse(const std::string& disk, std::map<std::string, Amount> use) {
+  const std::lock_guard lock(mutex_);
+  facts_.volume_use.erase(disk);
+  if (use.empty()) return;
+  facts_.volume_use[disk] = std::make_shared<const std::map<std::string, Amount>>(std::move(use));
 }
 
 void NodeState::SetWriteError(const std::string& disk, const std::string& error) {

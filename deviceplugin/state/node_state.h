@@ -45,6 +45,7 @@ class NodeState {
   // From the threads that make and measure scratch folders. A null usage or an empty error
   // means none.
   void SetScratchUsage(const std::string& disk, std::shared_ptr<const ScratchUsage> usage);
+  void SetVolumeUse(const std::string& disk, std::map<std::string, Amount> use);
   void SetWriteError(const std::string& disk, const std::string& error);
 
   // From the thread that registers with the kubelet, and from the one that gets SIGTERM.

@@ -54,6 +54,10 @@ struct Snapshot {
   std::shared_ptr<const PodsByUid> pods = std::make_shared<PodsByUid>();  // Has ended pods too.
   std::map<std::string, kube::LocalVolume> volumes;  // Those that this node can mount, by name.
   bool volumes_listed = false;
+  // By disk id: how much each volume in HostDisk::sharing_space was last measured to hold.
+  std::map<std::string, std::shared_ptr<const std::map<std::string, Amount>>> volume_use;
+  // The pods with inferred claims that were running already when this process first listed them.
+  std::shared_ptr<const std::set<std::string>> ran_before;
   std::shared_ptr<const Assignments> assignments;  // Never null in what NodeState returns.
   std::map<std::string, std::shared_ptr<const ScratchUsage>> scratch;  // By disk id.
   std::map<std::string, std::string> write_errors;  // By disk id. See HostDisk::write_error.

@@ -124,8 +124,9 @@ TEST(FolderWatch, ASharedFolderCountsForAllAndTheKernelsEventFilesForNone) {
 }
 
 TEST(KernelText, ReadsOddButRealFiles) {
-  EXPECT_TRUE(ParseIoStat("7:0 8:0 rbytes=1 wbytes=2 rios=3 wios=4 dbytes=99 dios=9\n").value() ==
-              (IoByDevice{{"7:0", {}}, {"8:0", {3, 7}}}));
+  EXPECT_TRUE(
+      ParseIoStat("7:0 8:0 rbytes=1 wbytes=2 rios=3 wios=4 dbytes=99 dios=9\n")->Together() ==
+      (IoByDevice{{"7:0", {}}, {"8:0", {3, 7}}}));
   const Mount mount =
       ParseMounts("36 1 8:1 /a /mnt/my\\040disk ro,relatime master:1 shared:2 - xfs /dev/sda1 rw\n")
           .value()

@@ -32,7 +32,7 @@ class DiskFinderTest : public testing::Test {
   FakeHost host_;
   DiskFinder finder_{host_.paths()};
   std::vector<DiskSettings> settings_ = {{.path = "/mnt/disks/*"}};
-  std::map<std::string, std::string> volumes_;
+  VolumeSources volumes_;
   HostDisks found_;
 };
 
@@ -61,7 +61,7 @@ TEST_F(DiskFinderTest, ADiskThatDoesNotAnswerTakesNoPodsAndHoldsNothingUp) {
   DiskFinder finder(host_.paths(), {read, std::chrono::milliseconds(20), {}});
   const auto comes_to = [&](const std::string& fault) {
     return Eventually([&] {
-      found_ = finder.Find(settings_, {{"pv", "/mnt/disks/a"}}, {}, true);
+      found_ = finder.Find(settings_, {{"pv", {"/mnt/disks/a"}}}, {}, true);
       const auto volume = found_.volumes.find("pv");
       return (volume == found_.volumes.end() ? "unknown" : found_.Find(volume->second)->Fault()) ==
              fault;
@@ -205,7 +205,7 @@ TEST_F(DiskFinderTest, ADiskThatFailsComesBackWhenMended) {
 }
 
 TEST_F(DiskFinderTest, AFileSystemThatOutlivesItsDriveIsNoNewDiskButAnotherInItsPlaceIs) {
-  volumes_["pv"] = "/mnt/disks/a";
+  volumes_["pv"].path = "/mnt/disks/a";
   Find();
   host_.Remove("sys/block/nvme0n1");
   Find();
@@ -248,7 +248,7 @@ TEST_F(DiskFinderTest, AVolumeIsOnTheDiskThatReallyHoldsIt) {
   std::filesystem::create_directory_symlink("../../../srv", host_.path() + "/mnt/disks/a/link");
   host_.SetMounts({"259:0 / /mnt/disks/a", "8:99 / /mnt/disks/a/nested"});
   for (const char* name : {"plain", "nested", "link", "absent"})
-    volumes_[name] = std::string("/mnt/disks/a/") + name;
+    volumes_[name].path = std::string("/mnt/disks/a/") + name;
   Find();
   EXPECT_EQ(found_.volumes,
             (std::map<std::string, std::string>{{"plain", "wwid-eui.01"}, {"link", kBoot}}));
@@ -256,7 +256,7 @@ TEST_F(DiskFinderTest, AVolumeIsOnTheDiskThatReallyHoldsIt) {
 
 TEST_F(DiskFinderTest, AVolumeStaysOnItsUnmountedDiskUntilThatIsReplaced) {
   host_.Write("mnt/disks/a/volume/x", "");
-  volumes_["pv"] = "/mnt/disks/a/volume";
+  volumes_["pv"].path = "/mnt/disks/a/volume";
   Find();
   host_.SetMounts({});
   Find({"wwid-eui.01"});

@@ -13,10 +13,10 @@ void Exercise(const std::string& input) {
     for (const auto& [id, amount] : *by_id)
       Require(id >= 0 && amount >= 0, "no id or sum is negative");
   }
-  for (const auto& by_device :
-       {ParseDiskStats(input), ParseIoStat(input), ParseBlkio(input, input)}) {
-    if (!by_device.ok()) continue;
-    for (const auto& [device, io] : *by_device) {
+  for (const IoByDevice& by_device : {ParseDiskStats(input).value_or(IoByDevice()),
+                                      ParseIoStat(input).value_or(DirectedIo()).Together(),
+                                      ParseBlkio(input, input).value_or(DirectedIo()).Together()}) {
+    for (const auto& [device, io] : by_device) {
       Require(io.bytes >= 0 && io.operations >= 0, "I/O is not negative");
     }
   }
