@@ -2,6 +2,7 @@
 
 #include "cli/explain/explain.h"
 #include "cli/input/kubectl.h"
+#include "cli/shared/faults.h"
 
 namespace berth::cli {
 
@@ -24,7 +25,21 @@ absl::StatusOr<std::string> RunExplain(const CommonOptions& common, const Explai
   BERTH_ASSIGN_OR_RETURN(const ClusterSnapshot cluster,
                          LoadSnapshot(common, load, std::move(inventory), notes));
   BERTH_ASSIGN_OR_RETURN(const std::size_t pod, FindPod(cluster, wanted.ns, wanted.name));
-  return Explain(cluster, pod);
+
+  const kube::Pod& found = cluster.pods[pod].pod;
+  const NodeInfo* info = cluster.FindNode(found.node);
+  const bool enforced = found.demand.NeedsPlacement() && found.phase == kube::Pod::Phase::kRunning;
+  if (!common.live || !enforced || info == nullptr || !info->node.has_report() ||
+      !WhyPluginIsDown(cluster, *info).empty()) {
+    return Explain(cluster, pod);
+  }
+  const absl::StatusOr<NodeUsage> measured =
+      Kubectl(common.kubectl_flags).GetUsage(info->node.report().plugin);
+  if (!measured.ok()) {
+    notes.push_back("went by the report of " + found.node + ", since " +
+                    Message(measured.status()));
+  }
+  return Explain(cluster, pod, measured.ok() ? &*measured : nullptr);
 }
 
 }  // namespace berth::cli

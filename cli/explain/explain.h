@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cli/shared/snapshot.h"
+#include "core/model/pod_usage.h"
 
 namespace berth::cli {
 
@@ -14,7 +15,9 @@ namespace berth::cli {
 absl::StatusOr<std::size_t> FindPod(const ClusterSnapshot& cluster, const std::string& ns,
                                     const std::string& name);
 
-// `pod` is a position in `cluster.pods`. The text is safe to print on a terminal.
-std::string Explain(const ClusterSnapshot& cluster, std::size_t pod);
+// `pod` is a position in `cluster.pods`. `measured` is what its node's plugin has just read from
+// the kernel, if it could be asked. The text is safe to print on a terminal.
+std::string Explain(const ClusterSnapshot& cluster, std::size_t pod,
+                    const NodeUsage* measured = nullptr);
 
 }  // namespace berth::cli

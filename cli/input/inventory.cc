@@ -201,7 +201,9 @@ bool Inventory::AnyPod(absl::FunctionRef<bool(const PodInfo&)> matches) const {
 
 bool Inventory::NeedsVolumes() const {
   return AnyPod([](const PodInfo& entry) {
-    return !entry.pod.demand.claims.empty() || (entry.IsWaiting() && !entry.pod.claims.empty());
+    const Demand& demand = entry.pod.demand;
+    return !entry.pod.claims.empty() &&
+           (!demand.claims.empty() || demand.HasDiskRate() || entry.IsWaiting());
   });
 }
 

@@ -38,8 +38,8 @@ class Inventory {
   absl::Status AddPath(const std::string& path);
 
   bool empty() const { return documents_ == 0; }
-  // Whether any pod has the annotation berth.dev/volumes, or waits and has a claim. Only then must
-  // volumes and claims be fetched.
+  // Whether any pod with a claim waits, or reserves I/O. Only then must volumes and claims be
+  // fetched.
   bool NeedsVolumes() const;
   // Whether any pod names a PriorityClass that the API server has yet to turn into a priority.
   bool NeedsPriorityClasses() const;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "kube/objects/disruption_budget.h"
+#include "kube/objects/pod_usage_json.h"
 #include "support/files.h"
 
 namespace berth::cli {
@@ -19,7 +20,8 @@ constexpr int kPageSize = 5000;
 std::string EscapeQuery(std::string_view text) {
   std::string escaped;
   for (const unsigned char byte : text) {
-    escaped += absl::ascii_isalnum(byte) ? std::string(1, byte) : fmt::format("%{:02X}", byte);
+    escaped += absl::ascii_isalnum(byte) || byte == '-' ? std::string(1, byte)
+                                                        : fmt::format("%{:02X}", byte);
   }
   return escaped;
 }
@@ -61,12 +63,31 @@ absl::StatusOr<std::string> Capture(std::vector<std::string> command) {
 
 }  // namespace
 
-absl::StatusOr<JsonDocument> Kubectl::Run(const std::vector<std::string>& arguments) const {
+absl::StatusOr<std::string> Kubectl::RunForText(const std::vector<std::string>& arguments) const {
   std::vector<std::string> command = {"kubectl"};
   command.insert(command.end(), flags_.begin(), flags_.end());
   command.insert(command.end(), arguments.begin(), arguments.end());
-  BERTH_ASSIGN_OR_RETURN(std::string output, Capture(std::move(command)));
+  return Capture(std::move(command));
+}
+
+absl::StatusOr<JsonDocument> Kubectl::Run(const std::vector<std::string>& arguments) const {
+  BERTH_ASSIGN_OR_RETURN(std::string output, RunForText(arguments));
   return JsonDocument::Parse(std::move(output), kMaxApiNesting);
+}
+
+absl::StatusOr<NodeUsage> Kubectl::GetUsage(const PluginPod& plugin) const {
+  if (plugin.name.empty()) return absl::UnavailableError("its plugin is too old to be asked");
+  // Without a timeout, a plugin that hangs would hang the command.
+  const auto reply =
+      Run({"get", "--request-timeout=10s", "--raw",
+           fmt::format("/api/v1/namespaces/{}/pods/{}:{}/proxy{}", EscapeQuery(plugin.ns),
+                       EscapeQuery(plugin.name), plugin.port, kube::kUsageRoute)});
+  absl::StatusOr<NodeUsage> usage =
+      reply.ok() ? kube::DecodeNodeUsage(reply->root()) : reply.status();
+  if (usage.ok()) return usage;
+  return absl::UnavailableError(fmt::format(
+      "kubectl could not ask its plugin, which takes the right to get pods/proxy in {}: {}",
+      plugin.ns, Message(usage.status())));
 }
 
 absl::StatusOr<JsonDocument> Kubectl::GetPod(const std::string& name) const {

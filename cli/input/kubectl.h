@@ -1,11 +1,12 @@
 // Reads objects from the cluster by running kubectl, so that every way of logging in that kubectl
-// supports works here too. Each call blocks until kubectl has exited.
+// supports works here too. Each call blocks until kubectl has exited. Thread-safe.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "cli/input/inventory.h"
+#include "core/model/pod_usage.h"
 
 namespace berth::cli {
 
@@ -24,10 +25,16 @@ class Kubectl {
   absl::Status ListBudgets(Inventory& inventory) const;
   absl::Status ListPriorityClasses(Inventory& inventory) const;
 
- private:
-  // Runs kubectl without a shell, and parses its output. kubectl shares this program's standard
+  // Asks a node's plugin, through the API server's proxy, what the node's pods use at this moment.
+  absl::StatusOr<NodeUsage> GetUsage(const PluginPod& plugin) const;
+
+  // Runs kubectl without a shell, and returns its output. kubectl shares this program's standard
   // input and standard error, so that it can prompt for a login and show its own errors.
+  absl::StatusOr<std::string> RunForText(const std::vector<std::string>& arguments) const;
+  // The same, for a command that prints JSON.
   absl::StatusOr<JsonDocument> Run(const std::vector<std::string>& arguments) const;
+
+ private:
   // Fetches a list one page at a time, so that the JSON of a large cluster is never in memory all
   // at once.
   absl::Status List(std::string_view path, const std::string& field_selector,

@@ -72,6 +72,19 @@ absl::Status CheckContainers(Json spec, std::string_view list) {
   return absl::OkStatus();
 }
 
+void ReadBoundStatus(Json status, PodInfo& entry) {
+  for (const Json condition : status["conditions"])
+    entry.ready |= condition["type"].Text() == "Ready" && condition["status"].Text() == "True";
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const Json container : status[list]) {
+      const Json waiting = container["state"]["waiting"];
+      if (!entry.container_problem.empty() || waiting["message"].Text().empty()) continue;
+      entry.container_problem = fmt::format("container {} waits: {}", container["name"].Text(),
+                                            waiting["message"].Text());
+    }
+  }
+}
+
 }  // namespace
 
 PodInfo DecodePodInfo(Json object) {
@@ -86,7 +99,10 @@ PodInfo DecodePodInfo(Json object) {
       if (!text.empty()) entry.ending.append(": ").append(text);
     }
   }
-  if (!entry.pod.node.empty()) return entry;
+  if (!entry.pod.node.empty()) {
+    ReadBoundStatus(object["status"], entry);
+    return entry;
+  }
   entry.needs = kube::DecodeSchedulingNeeds(object);
   entry.unchecked_rules = kube::UncheckedRules(object["spec"]);
   for (const Json condition : object["status"]["conditions"]) {

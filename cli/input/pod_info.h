@@ -15,6 +15,9 @@ struct PodInfo {
   std::optional<std::string> priority_class;
   // For a pod that has ended: its phase, followed by its reason and message if it has them.
   std::string ending;
+  bool ready = false;  // Its condition Ready is true.
+  // For a bound pod: what the kubelet says about the first container that it cannot start.
+  std::string container_problem;
   // This and the following members are filled in only for a pod that is not bound to a node.
   kube::SchedulingNeeds needs;
   std::vector<std::string_view> unchecked_rules;  // See kube::UncheckedRules().

@@ -24,7 +24,7 @@ absl::StatusOr<ClusterSnapshot> LoadSnapshot(const CommonOptions& options, const
   const Kubectl kubectl(options.kubectl_flags);
   if (options.live) BERTH_RETURN_IF_ERROR(kubectl.ListNodesAndPods(load.only_node, inventory));
   for (const std::string& path : options.files) BERTH_RETURN_IF_ERROR(inventory.AddPath(path));
-  if (options.live && inventory.NeedsVolumes())
+  if (options.live && (load.all_volumes || inventory.NeedsVolumes()))
     BERTH_RETURN_IF_ERROR(kubectl.ListVolumes(inventory));
   // A user may lack the right to read these two, and still gets an answer.
   const auto note_failure = [&](const absl::Status& status) {

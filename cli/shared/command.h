@@ -1,4 +1,4 @@
-// What the three commands have in common: the options that say where their input comes from,
+// What the commands have in common: the options that say where their input comes from,
 // reading that input, and printing JSON or YAML.
 #pragma once
 
@@ -27,7 +27,8 @@ struct LoadOptions {
   // Whether an old report counts as stale. It applies only with --live, since the age of a report
   // in a file says nothing about the node.
   bool reports_age = false;
-  bool budgets = false;              // Whether PodDisruptionBudgets are needed, to name victims.
+  bool budgets = false;      // Whether PodDisruptionBudgets are needed, to name victims.
+  bool all_volumes = false;  // Whether volumes are needed even for pods that are charged on none.
   std::optional<Strategy> strategy;  // Overrides the configuration.
 };
 

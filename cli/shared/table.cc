@@ -1,6 +1,7 @@
 #include "cli/shared/table.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace berth::cli {
 namespace {
@@ -29,21 +30,28 @@ Table::Cell::Cell(const std::string& plain)
   std::replace(text.begin(), text.end(), '\n', ' ');
 }
 
-std::string Table::Render() const {
-  const auto runs_on = [&](const std::vector<Cell>& row, std::size_t column) {
-    return column + 1 == row.size() && alignment_[column] == 'l';
-  };
+std::vector<std::size_t> Table::ColumnWidths() const {
   std::vector<std::size_t> widths(alignment_.size());
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (!runs_on(row, i)) widths[i] = std::max(widths[i], row[i].width);
+      if (!RunsOn(row, i)) widths[i] = std::max(widths[i], row[i].width);
     }
   }
+  return widths;
+}
+
+std::size_t Table::Width() const {
+  const std::vector<std::size_t> widths = ColumnWidths();
+  return std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1));
+}
+
+std::string Table::Render() const {
+  const std::vector<std::size_t> widths = ColumnWidths();
   std::string out;
   for (const auto& row : rows_) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(runs_on(row, i) ? 0 : widths[i] - row[i].width, ' ');
+      const std::string padding(RunsOn(row, i) ? 0 : widths[i] - row[i].width, ' ');
       line += (alignment_[i] == 'l' ? row[i].text + padding : padding + row[i].text) + "  ";
     }
     out += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";

@@ -39,8 +39,15 @@ class Table {
   // cell can therefore serve as a heading of any length.
   void Add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
   std::string Render() const;
+  // How many columns of a terminal the widest row takes, not counting a last cell that runs on.
+  std::size_t Width() const;
 
  private:
+  bool RunsOn(const std::vector<Cell>& row, std::size_t column) const {
+    return column + 1 == row.size() && alignment_[column] == 'l';
+  }
+  std::vector<std::size_t> ColumnWidths() const;
+
   std::string alignment_;
   std::vector<std::vector<Cell>> rows_;
 };

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cli/shared/faults.h"
+
 namespace berth::cli {
 namespace {
 
@@ -20,6 +22,9 @@ std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, 
     const Amount capacity = account.Capacity({.load = false});
     if (resource.IsHugePages() && capacity == 0 && account.requested == 0) continue;
     const Supply stated = supply != nullptr ? *supply : Supply{.physical = capacity};
+    // Pods that are not pinned take from the whole node only.
+    const Account* whole = FindResource(node.whole(), resource);
+    const Amount most = whole != nullptr ? std::max<Amount>(whole->Room(basis), 0) : kUnlimited;
     gauges.push_back({.resource = resource,
                       .unit = cluster.UnitOf(resource, info),
                       .physical = stated.physical,
@@ -27,7 +32,8 @@ std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, 
                       .requested = account.requested,
                       .external = node.stale() ? 0 : stated.external,
                       .unreserved = node.stale() ? 0 : stated.unreserved,
-                      .room = account.Room(basis)});
+                      .room = std::min(account.Room(basis), most),
+                      .assumed = stated.assumed});
   }
   std::sort(gauges.begin(), gauges.end(), [](const Gauge& a, const Gauge& b) {
     return std::tuple(a.resource != kCpu, a.resource != kMemory, a.resource) <
@@ -36,12 +42,27 @@ std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, 
   return gauges;
 }
 
-std::vector<NodeView::Problem> Problems(const NodeInfo& info) {
+void AddProblemsOfPods(const ClusterSnapshot& cluster, const NodeInfo& info,
+                       std::vector<NodeView::Problem>& problems) {
+  for (Overbooking& found : FindOverbookings(cluster, info))
+    problems.push_back({"overbooked", std::move(found.text)});
+  std::map<std::string, std::vector<std::string>> pods_by_reason;
+  for (const std::size_t at : info.pods) {
+    for (const kube::Pod::Warning& fault : ScratchFaults(cluster.pods[at]))
+      pods_by_reason[fault.reason].push_back(cluster.pods[at].pod.Key());
+  }
+  for (const auto& [reason, pods] : pods_by_reason)
+    problems.push_back({"scratch", fmt::format("{} for {}", reason, NameSome(pods))});
+}
+
+std::vector<NodeView::Problem> Problems(const ClusterSnapshot& cluster, const NodeInfo& info) {
   const Node& node = info.node;
   const Report& report = node.report();
   std::vector<NodeView::Problem> problems;
   if (info.object.unschedulable) problems.push_back({"cordoned", "the node is cordoned"});
   if (!node.has_report()) problems.push_back({"no report", "it has no report from Berth's plugin"});
+  if (const std::string why = WhyPluginIsDown(cluster, info); !why.empty())
+    problems.push_back({"no plugin", "its Berth plugin is down: " + why});
   if (node.stale() && info.report_age) {
     problems.push_back({"stale", "its report is " + FormatAge(*info.report_age) + " old"});
   }
@@ -56,7 +77,7 @@ std::vector<NodeView::Problem> Problems(const NodeInfo& info) {
   }
   for (int i = 0; i < std::ssize(report.disks); ++i) {
     const Disk& disk = report.disks[i];
-    const std::string name = "disk " + (disk.path.empty() ? disk.id : disk.path);
+    const std::string name = "disk " + DiskLabel(disk);
     if (!disk.healthy) problems.push_back({"bad disk", name + " is unhealthy: " + disk.reason});
     if (node.disk(i).cordoned) problems.push_back({"disk off", name + " is cordoned"});
   }
@@ -72,13 +93,16 @@ std::vector<NodeView::Problem> Problems(const NodeInfo& info) {
       continue;  // No fault of the node; `explain` shows it.
     problems.push_back({condition.type, condition.type + ": " + condition.message});
   }
+  AddProblemsOfPods(cluster, info, problems);
   return problems;
 }
 
 NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
   const Node& node = info.node;
   const Report& report = node.report();
-  NodeView view{.node_info = &info, .problems = Problems(info)};
+  NodeView view{.node_info = &info, .problems = Problems(cluster, info)};
+  const bool takes_slots = !report.plugin_stopping && !node.stale() && !node.observing() &&
+                           WhyPluginIsDown(cluster, info).empty();
   for (const Hold& hold : info.holds)
     view.holds.push_back({&hold, DescribeHold(hold, cluster, info)});
   report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
@@ -89,6 +113,9 @@ NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
       pool.disk = &report.disks[ref.index];
       pool.cordoned = node.disk(ref.index).cordoned;
     }
+    const bool in_service = ref.scope != Scope::kDisk || node.disk(ref.index).in_service;
+    for (Gauge& gauge : pool.gauges)
+      gauge.closed = !in_service || (IsSlotResource(gauge.resource) && !takes_slots);
   });
   return view;
 }

@@ -20,8 +20,10 @@ struct Gauge {
   Amount unreserved = 0;
   // What a further pod could request; negative if the pool is overbooked. It can be more than the
   // capacity less the requests and the load, because load first uses up what the node holds back
-  // from pods anyway.
+  // from pods anyway. It is never more than the whole node has.
   Amount room = 0;
+  bool assumed = false;  // `physical` is a default for this kind of disk.
+  bool closed = false;   // No new pod gets any, whatever `room` says.
 };
 
 // One pool. `numa` is set for a NUMA node, `disk` for a disk, and neither for the whole node.
@@ -31,8 +33,6 @@ struct PoolView {
   const Disk* disk = nullptr;
   bool cordoned = false;
   std::vector<Gauge> gauges;
-
-  bool InService() const { return disk == nullptr || (disk->healthy && !cordoned); }
 };
 
 // One node. All its pointers point into the ClusterSnapshot, which must outlive it.
@@ -72,6 +72,10 @@ struct TopStyle {
   bool terminal = false;  // Draw bars with block characters instead of ASCII.
   bool colour = false;
 };
+
+// What a table's first two columns call a resource and a disk.
+std::string ResourceLabel(Resource resource, const TopStyle& style);
+std::string DiskLabel(const Disk& disk, const TopStyle& style);
 
 // Writes one line for each resource of each pool.
 std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style);

@@ -14,6 +14,8 @@ void WriteResources(const PoolView& pool, JsonWriter& out) {
         {"unreserved", gauge.unreserved}, {"room", gauge.room}};
     for (const auto& [name, amount] : figures)
       out.Field(name, FormatQuantity(amount, gauge.resource));
+    if (gauge.assumed) out.Key("assumed").Bool(true);
+    if (gauge.closed) out.Key("closed").Bool(true);
     out.EndObject();
   }
   out.EndObject();

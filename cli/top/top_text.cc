@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/shared/faults.h"
 #include "cli/shared/table.h"
 #include "cli/top/top.h"
 #include "core/units/quantity.h"
@@ -18,7 +19,7 @@ struct Ink {
   int colour;  // An ANSI code.
 };
 constexpr Ink kRequested{"requested", "#", "█", 34};
-constexpr Ink kOutside{"taken by outside load", "~", "▒", 33};
+constexpr Ink kOutside{"taken by other load", "~", "▒", 33};
 constexpr Ink kFree{"free", ".", "·", 32};
 constexpr Ink kOverbooked{"overbooked", "!", "▓", 31};
 
@@ -58,23 +59,10 @@ std::string FigureOrDash(Amount amount, Unit unit) {
   return amount == 0 ? "-" : Figure(amount, unit);
 }
 
-std::string Fitted(const std::string& text, std::size_t width, const TopStyle& style) {
-  return style.wide ? text : Shorten(text, width);
-}
-
-std::string ResourceLabel(Resource resource, const TopStyle& style) {
-  std::string name(resource.name());
-  if (style.wide) return name;
-  if (IsSlotResource(resource)) return "slots";
-  if (resource.IsBuiltIn()) return name.substr(name.find('-') + 1);
-  if (resource.IsHugePages()) return "huge" + name.substr(name.find('-'));
-  return Shorten(name.substr(name.find('/') + 1), 9);
-}
-
 std::string PoolLabel(const PoolView& pool, const TopStyle& style) {
   if (pool.numa != nullptr) return fmt::format("numa {}", pool.numa->id);
   if (pool.disk == nullptr) return "whole node";
-  return Fitted(pool.disk->path.empty() ? pool.disk->id : pool.disk->path, 14, style);
+  return DiskLabel(*pool.disk, style);
 }
 
 std::string PoolDetails(const PoolView& pool) {
@@ -89,25 +77,22 @@ std::string PoolDetails(const PoolView& pool) {
   return fmt::format("{}", fmt::join(details, ", "));
 }
 
-void AddPool(const PoolView& pool, const TopStyle& style, Table& table) {
+void AddPool(const PoolView& pool, const TopStyle& style, int bar_width, Table& table) {
   bool first = true;
   for (const Gauge& gauge : pool.gauges) {
     // A NUMA node has hundreds of slots, which matter only when they run out.
     if (gauge.resource == kNuma && !style.wide && gauge.room > gauge.requested) continue;
-    std::vector<Table::Cell> row = {first ? "  " + PoolLabel(pool, style) : "",
-                                    ResourceLabel(gauge.resource, style),
-                                    Bar(gauge, style.wide ? 24 : 14, style)};
+    std::vector<Table::Cell> row = {
+        first ? "  " + PoolLabel(pool, style) : "",
+        ResourceLabel(gauge.resource, style) + (gauge.assumed ? "?" : ""),
+        Bar(gauge, bar_width, style)};
     const auto add = [&](Amount amount) { row.emplace_back(FigureOrDash(amount, gauge.unit)); };
     if (style.wide) {
-      for (const Amount amount :
-           {gauge.physical, gauge.capacity, gauge.requested, gauge.external, gauge.unreserved}) {
-        add(amount);
-      }
-    } else {
-      add(gauge.requested);
-      add(SaturatingAdd(gauge.external, gauge.unreserved));
+      add(gauge.physical);
+      add(gauge.capacity);
     }
-    row.emplace_back(pool.InService() ? Figure(gauge.room, gauge.unit) : "closed");
+    for (const Amount amount : {gauge.requested, gauge.external, gauge.unreserved}) add(amount);
+    row.emplace_back(gauge.closed ? "closed" : Figure(gauge.room, gauge.unit));
     if (style.wide && first) row.emplace_back(PoolDetails(pool));
     table.Add(std::move(row));
     first = false;
@@ -132,10 +117,9 @@ struct Totals {
       if (pool.scope == Scope::kNode) continue;
       const Gauge* gauge = FindResource(pool.gauges, pool.numa != nullptr ? kCpu : kDisk);
       if (gauge == nullptr) continue;
-      const Amount room = pool.InService() ? std::max<Amount>(gauge->room, 0) : 0;
+      const Amount room = gauge->closed ? 0 : std::max<Amount>(gauge->room, 0);
       if (pool.numa != nullptr) {
-        // Pods that are not pinned take from the whole node only.
-        best_numa_cpu = std::max(best_numa_cpu.value_or(0), std::min(room, node.Whole(kCpu).room));
+        best_numa_cpu = std::max(best_numa_cpu.value_or(0), room);
       } else {
         disk_slots = SaturatingAdd(disk_slots.value_or(0), room);
       }
@@ -163,23 +147,53 @@ std::string NodeLabel(const std::string& name, const TopStyle& style) {
   return Shorten(name.substr(0, name.find('.')), kWidth);
 }
 
-}  // namespace
-
-std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style) {
-  Table table(style.wide ? "lllrrrrrrl" : "lllrrr");
+Table PoolTable(const std::vector<NodeView>& nodes, const TopStyle& style, int bar_width) {
+  Table table(style.wide ? "lllrrrrrrl" : "lllrrrr");
   if (style.wide) {
-    table.Add({"NODE / POOL", "RESOURCE", "USE", "PHYSICAL", "CAPACITY", "REQUESTED", "EXTERNAL",
-               "UNRESERVED", "ROOM", "DETAILS"});
+    table.Add({"NODE / POOL", "RESOURCE", "USE", "PHYSICAL", "CAPACITY", "REQUESTED", "OUTSIDE",
+               "EXCESS", "ROOM", "DETAILS"});
   } else {
-    table.Add({"NODE / POOL", "RESOURCE", "USE", "REQUESTED", "OUTSIDE", "ROOM"});
+    table.Add({"NODE / POOL", "RESOURCE", "USE", "REQUESTED", "OUTSIDE", "EXCESS", "ROOM"});
   }
   for (const NodeView& node : nodes) {
     table.Add({node.node_info->object.name});
     for (const NodeView::Problem& problem : node.problems) table.Add({"  ! " + problem.detail});
     for (const NodeView::Held& held : node.holds) table.Add({"  held: " + held.text});
-    for (const PoolView& pool : node.pools) AddPool(pool, style, table);
+    for (const PoolView& pool : node.pools) AddPool(pool, style, bar_width, table);
   }
-  return table.Render() + Legend(style);
+  return table;
+}
+
+bool HasAssumedCapacity(const NodeView& node) {
+  return std::ranges::any_of(node.pools, [](const PoolView& pool) {
+    return std::ranges::any_of(pool.gauges, &Gauge::assumed);
+  });
+}
+
+}  // namespace
+
+std::string ResourceLabel(Resource resource, const TopStyle& style) {
+  std::string name(resource.name());
+  if (style.wide) return name;
+  if (IsSlotResource(resource)) return "slots";
+  if (resource.IsBuiltIn()) return name.substr(name.find('-') + 1);
+  if (resource.IsHugePages()) return "huge" + name.substr(name.find('-'));
+  return Shorten(name.substr(name.find('/') + 1), 9);
+}
+
+std::string DiskLabel(const Disk& disk, const TopStyle& style) {
+  return style.wide ? DiskLabel(disk) : Shorten(DiskLabel(disk), 14);
+}
+
+std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style) {
+  // The bars take what the figures leave of 80 columns.
+  constexpr int kWidestBar = 14;
+  const int too_wide = static_cast<int>(PoolTable(nodes, style, kWidestBar).Width()) - 80;
+  const int bar_width = style.wide ? 24 : kWidestBar - std::clamp(too_wide, 0, 10);
+  return PoolTable(nodes, style, bar_width).Render() + Legend(style) +
+         (std::ranges::any_of(nodes, HasAssumedCapacity)
+              ? "? The capacity is a guess. Measure it with kubectl berth calibrate.\n"
+              : "");
 }
 
 std::string NodesAsText(const std::vector<NodeView>& nodes, const TopStyle& style) {

@@ -95,7 +95,7 @@ TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {
        "NUMA nodes:      1 (CPUs 4-7; memory bound too)\n"
        "/berth/disk0:    /mnt/b, local to its NUMA node\n"
        "Limit:           200 MB/s on /mnt/b, for reads and for writes\n"
-       "Pin and limits:  in force\n"
+       "Pin and limits:  in force, as of the node's report\n"
        "Placed by:       the extender\n"},
       {"numaRefusal: no cpusets", "not in force: no cpusets"},
       {"conditions: [{type: DiskLimits, status: 'False', message: direct only}]", "direct only"},
