@@ -37,7 +37,7 @@ fuzz:
 	tests/fuzz/run
 
 workloads: build
-	tests/e2e/run workloads
+	tests/e2e/run workloads devices
 
 faults-long: build
 	tests/e2e/run faults-long reboot

@@ -68,8 +68,14 @@ crds:
   keep: true
 
 admissionPolicy:
-  # Lets each plugin write the report and the status of its own node only.
+  # Lets each plugin write the report and the status of its own node only, and the extender change
+  # nothing of the webhook's configuration but the certificates.
   enabled: true
+
+webhook:
+  # Sends pods to Berth if they, or their namespace, have the label berth.dev/managed=true.
+  enabled: true
+  port: 9473
 
 plugin:
   # k0s: /var/lib/k0s/kubelet. MicroK8s: /var/snap/microk8s/common/var/lib/kubelet.

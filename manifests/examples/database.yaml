@@ -64,7 +64,6 @@ spec:
       annotations:
         # Unlike the resource berth.dev/numa, this lets the pod come through a reboot of its node.
         berth.dev/numa-count: "1"
-        berth.dev/volumes: data
     spec:
       schedulerName: berth
       priorityClassName: database

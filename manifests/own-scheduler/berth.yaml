@@ -114,6 +114,14 @@ spec:
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
                 pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
+                diskLimits: {type: boolean, description: False if bandwidth and IOPS are reserved and not limited. True if absent.}
+                plugin:
+                  description: The plugin's pod, and the port at which it serves what pods use.
+                  type: object
+                  properties:
+                    namespace: {type: string}
+                    name: {type: string}
+                    port: {type: integer}
                 resources:
                   description: Amounts by resource name. Room is min(offered, (physical - external - unreserved) x overcommit) less what pods request.
                   type: object
@@ -202,6 +210,10 @@ spec:
                         description: The NUMA nodes that the disk is local to. Absent where unknown.
                         type: array
                         items: {type: integer}
+                      storageClasses:
+                        description: The volumes of these classes lie on this disk.
+                        type: array
+                        items: {type: string}
                       default: {type: boolean, description: This is the disk under the kubelet's folder.}
                       scratch: {type: boolean, description: Pods can get scratch folders here.}
                       healthy: {type: boolean}
@@ -238,7 +250,7 @@ spec:
                             unit: {type: string, description: What the amounts of a declared type mean on this node.}
                             assumed: {type: boolean, description: The physical amount is a default for this kind of disk.}
                       holds:
-                        description: Space still taken by scratch folders that are being deleted, by pod UID.
+                        description: Space still taken by scratch folders that are being deleted, by pod UID. Under volume/NAME, what a bound PersistentVolume has yet to fill.
                         type: object
                         additionalProperties:
                           x-kubernetes-int-or-string: true
@@ -393,6 +405,11 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]
+  # To publish the webhook's certificate. An admission policy forbids any other change.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [berth-webhook]
+    verbs: [list, watch, patch]
 ---
 # Source: berth/templates/viewer-role.yaml
 # What `kubectl berth` reads. Bind it to the people who use that command.
@@ -410,7 +427,7 @@ rules:
     resources: [nodeberths]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [nodes, pods, persistentvolumes, persistentvolumeclaims]
+    resources: [nodes, namespaces, pods, persistentvolumes, persistentvolumeclaims, resourcequotas]
     verbs: [get, list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -478,6 +495,23 @@ rules:
     resourceNames: [berth-extender]
     verbs: [get, update]
 ---
+# Source: berth/templates/viewer-role.yaml
+# Lets `top pods` and `explain` ask the plugins. Bind it with a RoleBinding in this namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  namespace: "berth-system"
+  name: berth-viewer
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: viewer
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [pods/proxy]
+    verbs: [get]
+---
 # Source: berth/templates/scheduler/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -497,6 +531,27 @@ subjects:
   - kind: ServiceAccount
     name: berth-scheduler
     namespace: "berth-system"
+---
+# Source: berth/templates/webhook/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  namespace: "berth-system"
+  name: berth-webhook
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: extender
+    # During a rollout, this leaves out the pods that have no webhook yet.
+    berth.dev/webhook: "9473"
+  ports:
+    - {name: https, port: 443, targetPort: 9473}
 ---
 # Source: berth/templates/plugin/daemonset.yaml
 apiVersion: apps/v1
@@ -553,14 +608,10 @@ spec:
             - "--device-plugin-dir=/var/lib/kubelet/device-plugins"
             - --cgroup-dir=/host/cgroup
           env:
-            - name: NODE_NAME
-              valueFrom:
-                fieldRef:
-                  fieldPath: spec.nodeName
-            - name: POD_UID
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.uid
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
           ports:
             - {name: status, containerPort: 9472}
           startupProbe:
@@ -639,6 +690,7 @@ spec:
         app.kubernetes.io/instance: berth
         app.kubernetes.io/name: berth
         app.kubernetes.io/version: 0.1.0
+        berth.dev/webhook: "9473"
       annotations:
         checksum/config: 031f70a38e2c7f78ae3a6f221107665027e3364ff8a00d080afd06d5bab50276
     spec:
@@ -662,8 +714,16 @@ spec:
             - --log-format=text
             - --listen=127.0.0.1:8888
             - --leader-lease=berth-system/berth-extender
+            - --webhook-listen=0.0.0.0:9473
+            - --webhook-configuration=berth-webhook
+            - --webhook-host=berth-webhook.berth-system.svc
           ports:
             - {name: status, containerPort: 9471}
+            - {name: webhook, containerPort: 9473}
+          # The API server goes on calling a pod for a moment after it has begun to terminate.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 3}
           startupProbe:
             httpGet: {path: /readyz, port: status}
             periodSeconds: 1
@@ -699,6 +759,80 @@ spec:
         - name: config
           configMap:
             name: berth-config
+---
+# Source: berth/templates/webhook/configuration.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: berth-webhook
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/version: "0.1.0"
+# An entry's two selectors must both match, so it takes two entries to say "either label".
+webhooks:
+  - name: namespaces.berth.dev
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+        - {key: berth.dev/managed, operator: In, values: ["true"]}
+    objectSelector:
+      matchExpressions:
+        - {key: berth.dev/managed, operator: NotIn, values: ["true", "false"]}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    # A sidecar that a later webhook injects may mount a scratch volume too.
+    reinvocationPolicy: IfNeeded
+    # Each extender adds its own certificate as the caBundle.
+    clientConfig:
+      service:
+        namespace: "berth-system"
+        name: berth-webhook
+        path: /mutate
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+    matchConditions:
+      - name: not-one-of-berths-own
+        expression: >-
+          request.namespace != 'berth-system' ||
+          object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') != 'berth' ||
+          object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != 'berth'
+  - name: pods.berth.dev
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+    objectSelector:
+      matchExpressions:
+        - {key: berth.dev/managed, operator: In, values: ["true"]}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    # A sidecar that a later webhook injects may mount a scratch volume too.
+    reinvocationPolicy: IfNeeded
+    # Each extender adds its own certificate as the caBundle.
+    clientConfig:
+      service:
+        namespace: "berth-system"
+        name: berth-webhook
+        path: /mutate
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+    matchConditions:
+      - name: not-one-of-berths-own
+        expression: >-
+          request.namespace != 'berth-system' ||
+          object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') != 'berth' ||
+          object.metadata.?labels[?'app.kubernetes.io/instance'].orValue('') != 'berth'
 ---
 # Source: berth/templates/plugin/admission-policy.yaml
 # RBAC cannot say "its own node". A pod's token names the node that the pod runs on.
@@ -744,6 +878,46 @@ spec:
       message: a Berth plugin may not hold room
       reason: Forbidden
 ---
+# Source: berth/templates/webhook/admission-policy.yaml
+# RBAC cannot limit a patch to one field. Whoever can edit the rules or the address of a mutating
+# webhook can read and change any object in the cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-certificate-only
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: certificate-only
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: ["*"]
+        resources: [mutatingwebhookconfigurations]
+        operations: [UPDATE]
+  matchConditions:
+    - name: from-the-extender
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-scheduler'
+  # These go through the keys, and so also cover the fields that later versions of Kubernetes add.
+  validations:
+    - expression: >-
+        object.?webhooks.orValue([]).map(w, w.name) == oldObject.webhooks.map(w, w.name) &&
+        dyn(object.webhooks).all(w, dyn(oldObject.webhooks).exists(old,
+          w.size() == old.size() &&
+          w.all(key, key in old && (key == 'clientConfig' || w[key] == old[key])) &&
+          [w.clientConfig, old.clientConfig].all(config, config.all(key, key == 'caBundle' ||
+            key in w.clientConfig && key in old.clientConfig && w.clientConfig[key] == old.clientConfig[key]))))
+      message: Berth's extender may change nothing of a webhook but its caBundle
+      reason: Forbidden
+    - expression: >-
+        ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(key,
+          dyn(object.metadata)[?key] == dyn(oldObject.metadata)[?key])
+      message: Berth's extender may not change the metadata of the webhook's configuration
+      reason: Forbidden
+---
 # Source: berth/templates/plugin/admission-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -756,4 +930,18 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: berth-own-node
+  validationActions: [Deny]
+---
+# Source: berth/templates/webhook/admission-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-certificate-only
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: certificate-only
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: berth-certificate-only
   validationActions: [Deny]

@@ -63,6 +63,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     plugin_rss_mib: $plugin.rss_mib,
     plugin_cpu_percent: $plugin.cpu_percent,
     plugin_admission_p99_ms: $plugin.admission_p99_ms,
+    webhook_added_p99_ms: (part("webhook")[0] | if . then .labelled.p99_ms - .plain.p99_ms else null end),
     steady_writes: $plugin.writes,
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     pack_stranded_over_first_fit_skewed: $placement.skewed_100.pack_stranded_over_first_fit,
@@ -73,7 +74,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     plan_unfit_s: $placement.plan_unfit_seconds,
     plan_s: ([$placement.plan_spread_seconds, $placement.plan_pack_seconds] | max)
   }
-+ {details: {$bursts, $verbs, fill: part("fill"), only_fit: part("needle"), $plugin, $placement,
++ {details: {$bursts, $verbs, fill: part("fill"), only_fit: part("needle"), $plugin, $placement, webhook: part("webhook")[0],
              waits: (part("wait") | group_by(.case) | map(.[0].case as $case | map(.seconds) | sort
                | {$case, least_s: min, median_s: median, p99_s: p99, most_s: max}))}}
 | .targets = ([
@@ -87,6 +88,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     at_most("once_it_fits_s"; 10), at_most("failed_bind_s"; 5),
     at_most("sampling_cost_points"; 1), at_least("filled_percent"; 90), under("recheck_refused_percent"; 2),
     at_most("plugin_rss_mib"; 25), at_most("plugin_cpu_percent"; 0.3), at_most("plugin_admission_p99_ms"; 20),
+    under("webhook_added_p99_ms"; 10),
     # The time watched can hold two heartbeats.
     at_most("steady_writes"; 2),
     at_most("spread_stranded_minus_first_fit"; 0), at_most("spread_nodes_over_80_percent"; 10),

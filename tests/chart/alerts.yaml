@@ -7,6 +7,7 @@ tests:
     input_series:
       - {series: berth_wakeups_total, values: 0+1x90}
       - {series: 'up{job="berth"}', values: 1x90}
+      - {series: berth_webhook_trusted, values: 0 1x89}
       - {series: 'up{job="other"}', values: 0x90}
       - {series: 'berth_report_age_seconds{node="a"}', values: 120x90}
       - {series: 'berth_node_problems{node="a"}', values: 0 1 1 0x87}
@@ -27,6 +28,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="berth",pod="p"}', values: 0x90}
+      - {series: berth_webhook_trusted, values: 0x90}
       - {series: 'berth_report_age_seconds{node="a"}', values: 0+60x90}
       - {series: 'berth_node_problems{node="a"}', values: 1x90}
       - {series: 'berth_disk_healthy{node="a",disk="d"}', values: 0x90}
@@ -48,5 +50,6 @@ tests:
           - {value: 1, labels: '{alertname="BerthPodsOverbooked",pod="p"}'}
           - {value: 1, labels: '{alertname="BerthPinsKeepDrifting",pod="p"}'}
           - {value: 1, labels: '{alertname="BerthBindsFailing"}'}
+          - {value: 1, labels: '{alertname="BerthWebhookUntrusted"}'}
           - {value: 1, labels: '{alertname="BerthReservationBroken",node="a",scope="disk",pool="d",resource="r"}'}
           - {value: 1, labels: '{alertname="BerthPreemptionFailed"}'}

@@ -89,6 +89,29 @@ renders "a standalone extender listens on loopback" "$listen" '[false, "--listen
 renders "it leaves loopback only with mutual TLS" "$listen" '[false, "--listen=0.0.0.0:8888", "--tls-client-ca=/etc/berth-tls/ca.crt"]' \
   --set scheduler.enabled=false,extender.standalone.tlsSecret=tls
 
+webhook='[has_kind("MutatingWebhookConfiguration", "Service"), any(.[]; .metadata.name == "berth-certificate-only"),
+  any(object("ClusterRole"; "berth-extender").rules[].resources[]; . == "mutatingwebhookconfigurations"),
+  any(scheduler | containers.args[]; startswith("--webhook"))]'
+renders "the webhook is on by default" "$webhook | unique" '[true]'
+renders "and with the values of a release that lacked the key" "$webhook | unique" '[true]' --set webhook=null
+renders "switched off, it leaves no object and no right" "$webhook | unique" '[false]' --set webhook.enabled=false
+renders "it fails open, skips kube-system, and needs no certificate from the chart" \
+  '[has_kind("Secret"), (object("MutatingWebhookConfiguration"; "berth-webhook").webhooks
+    | map([.failurePolicy, .namespaceSelector.matchExpressions[0].values, .clientConfig.caBundle]) | unique)]' \
+  '[false, [["Ignore", ["kube-system"], null]]]'
+serves='object("Service"; "berth-webhook").spec as $service | [.[] | .spec.template // empty
+  | select(.metadata.labels | contains($service.selector)) | containers.args[] | select(test("webhook-(listen|scheduler)"))]
+  + [$service.ports[0].targetPort]'
+renders "its Service leads to the scheduler's pods" "$serves" '["--webhook-listen=0.0.0.0:10250", "--webhook-scheduler=own", 10250]' \
+  --set webhook.port=10250,scheduler.name=own
+renders "or to a standalone extender, which names no scheduler" "$serves" '["--webhook-listen=0.0.0.0:9473", 9473]' --set scheduler.enabled=false
+quotas='any(object("ClusterRole"; "berth-extender").rules[].resources[]; . == "resourcequotas")'
+renders "the extender reads no quotas" "$quotas" false
+renders "unless slots are charged" "$quotas" true \
+  --set-json "$(disks '[{"path": "/mnt/a", "resources": {"berth.dev/disk-iops": {"perSlot": 100}}}]')"
+
+renders "a disk for logical volumes is named by its device, and needs no mount" host_paths '["/var/lib/berth"]' \
+  --set-json "$(disks '[{"path": "/dev/md0", "storageClasses": ["lvm"]}]')"
 renders "by default the plugin mounts its own folder only" host_paths '["/var/lib/berth"]'
 renders "disks are seen through the folder above them, once" host_paths '["/mnt/disks", "/srv", "/var/lib/berth"]' \
   --set-json "$(disks '[{"path": "/mnt/disks/*"}, {"path": "/mnt/disks/a/"}, {"path": "/mnt/disks/x/y"}, {"path": "/srv/d[0-9]/data"}, {"path": "/var/lib/berth"}]')"
@@ -133,3 +156,6 @@ refuses "a relative disk path" path --set-json "$(disks '[{"path": "mnt/a"}]')"
 refuses "a glob that needs the host's root" 'one by one' --set-json "$(disks '[{"path": "/data*"}]')"
 refuses "the root as a disk" 'folder: true' --set-json "$(disks '[{"path": "/"}]')"
 refuses "the stock scheduler's name" name --set scheduler.name=default-scheduler
+refuses "scratch folders on a device" 'not its device' --set-json "$(disks '[{"path": "/dev/md0", "storageClasses": ["lvm"], "scratch": true}]')"
+refuses "a glob of devices" 'one device' --set-json "$(disks '[{"path": "/dev/nvme*", "storageClasses": ["lvm"]}]')"
+refuses "one port for two servers" webhook.port --set webhook.port=8888

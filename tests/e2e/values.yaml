@@ -26,6 +26,7 @@ profiles:
       - &b
         path: /mnt/disks/b
         class: slow
+        storageClasses: [provisioned]
         resources:
           berth.dev/disk: {capacity: 16}
           berth.dev/disk-bandwidth: {capacity: 1.6 Gbit/s}

@@ -19,6 +19,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Berth's pod {{ $labels.pod }} does not answer.
+      - alert: BerthWebhookUntrusted
+        expr: min(berth_webhook_trusted) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server lacks the certificate of Berth's webhook, so labelled pods are created unchanged. The extender's log says why.
       - alert: BerthReportStale
         expr: min by (node) (berth_report_age_seconds) > 300
         for: 2m

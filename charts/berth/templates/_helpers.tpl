@@ -111,8 +111,12 @@ imagePullSecrets:
 {{- define "berth.podMetadata" -}}
 {{- $values := index . 2 -}}
 {{- $checksum := dict "checksum/config" (include "berth.config" (first .) | sha256sum) -}}
+{{- $labels := include "berth.labels" (slice . 0 2) | fromYaml -}}
+{{- if and (ne (index . 1) "plugin") (include "berth.hasWebhook" (first .)) -}}
+  {{- $_ := set $labels "berth.dev/webhook" (include "berth.webhookPort" (first .)) -}}
+{{- end -}}
 labels:
-  {{- merge (include "berth.labels" (slice . 0 2) | fromYaml) ($values.podLabels | default dict) | toYaml | nindent 2 }}
+  {{- merge $labels ($values.podLabels | default dict) | toYaml | nindent 2 }}
 annotations:
   {{- merge $checksum (last .) ($values.podAnnotations | default dict) | toYaml | nindent 2 }}
 {{- end -}}

@@ -81,6 +81,14 @@ spec:
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
                 pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
+                diskLimits: {type: boolean, description: False if bandwidth and IOPS are reserved and not limited. True if absent.}
+                plugin:
+                  description: The plugin's pod, and the port at which it serves what pods use.
+                  type: object
+                  properties:
+                    namespace: {type: string}
+                    name: {type: string}
+                    port: {type: integer}
                 resources:
                   {{- include "berth.crd.resources" . | nindent 18 }}
                 numaNodes:
@@ -111,6 +119,10 @@ spec:
                         description: The NUMA nodes that the disk is local to. Absent where unknown.
                         type: array
                         items: {type: integer}
+                      storageClasses:
+                        description: The volumes of these classes lie on this disk.
+                        type: array
+                        items: {type: string}
                       default: {type: boolean, description: This is the disk under the kubelet's folder.}
                       scratch: {type: boolean, description: Pods can get scratch folders here.}
                       healthy: {type: boolean}
@@ -118,7 +130,7 @@ spec:
                       resources:
                         {{- include "berth.crd.resources" . | nindent 24 }}
                       holds:
-                        description: Space still taken by scratch folders that are being deleted, by pod UID.
+                        description: Space still taken by scratch folders that are being deleted, by pod UID. Under volume/NAME, what a bound PersistentVolume has yet to fill.
                         type: object
                         additionalProperties:
                           {{- include "berth.crd.quantity" . | nindent 26 }}

@@ -7,6 +7,9 @@
   {{- end -}}
   {{- $known = append $known .name -}}
 {{- end -}}
+{{- if and (include "berth.hasWebhook" .) (has (include "berth.webhookPort" . | int) (list 9471 10259 (int .Values.extender.port))) -}}
+  {{- fail "webhook.port is taken by another server in the same pod: extender.port, 9471 or 10259" -}}
+{{- end -}}
 {{- range $i, $profile := .Values.profiles -}}
   {{- range prepend ($profile.disks | default list) $profile -}}
     {{- range $name, $settings := .resources -}}

@@ -8,7 +8,7 @@ rules:
     resources: [nodeberths]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [nodes, pods, persistentvolumes, persistentvolumeclaims]
+    resources: [nodes, namespaces, pods, persistentvolumes, persistentvolumeclaims, resourcequotas]
     verbs: [get, list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -16,3 +16,13 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list]
+---
+# Lets `top pods` and `explain` ask the plugins. Bind it with a RoleBinding in this namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "berth.metadata" (list . "viewer") | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [pods/proxy]
+    verbs: [get]

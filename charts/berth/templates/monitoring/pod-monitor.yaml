@@ -11,6 +11,8 @@ spec:
   podMetricsEndpoints:
     - port: status
       interval: {{ .interval }}
+      # The metrics about pods have their own labels `namespace` and `pod`.
+      honorLabels: true
       relabelings:
         # The alerts select on this job.
         - {action: replace, targetLabel: job, replacement: berth}

@@ -1,12 +1,17 @@
 {{/*
 The host folder through which the plugin sees one configured disk. It is the folder above the mount
 point where that is safe, so that a disk mounted or unmounted later shows in the container.
+It is empty for a disk that is named by its device, which the plugin finds in /sys.
 */}}
 {{- define "berth.diskFolder" -}}
 {{- $path := clean .path -}}
 {{- $imageFolders := list "/" "/var" "/var/lib" "/usr" "/etc" "/run" -}}
-{{- if regexMatch "^/(dev|proc|sys)(/|$)" $path -}}
-  {{- fail (printf "disk path %q: name the folder at which the disk is mounted, not its device" .path) -}}
+{{- if and (hasPrefix "/dev/" $path) .storageClasses (not .scratch) -}}
+  {{- if regexMatch "[*?[]" $path -}}
+    {{- fail (printf "disk path %q: name one device, such as /dev/nvme1n1 or /dev/md0" .path) -}}
+  {{- end -}}
+{{- else if regexMatch "^/(dev|proc|sys)(/|$)" $path -}}
+  {{- fail (printf "disk path %q: name the folder at which the disk is mounted, not its device. Only a disk with storageClasses and no scratch folders can be named by its device" .path) -}}
 {{- else if regexMatch "[*?[]" $path -}}
   {{- $fixed := regexFind "^[^*?[]*" $path | dir -}}
   {{- if has $fixed $imageFolders -}}
@@ -31,7 +36,7 @@ point where that is safe, so that a disk mounted or unmounted later shows in the
   {{- end -}}
 {{- end -}}
 {{- $outermost := list -}}
-{{- range $folder := $all | uniq | sortAlpha -}}
+{{- range $folder := $all | compact | uniq | sortAlpha -}}
   {{- $inside := false -}}
   {{- range $outermost -}}
     {{- $inside = or $inside (hasPrefix (print . "/") $folder) -}}

@@ -14,6 +14,14 @@ args:
   {{- with include "berth.schedulerBackoff" . }}
   - --scheduler-backoff={{ . }}
   {{- end }}
+  {{- if include "berth.hasWebhook" . }}
+  - --webhook-listen=0.0.0.0:{{ include "berth.webhookPort" . }}
+  - --webhook-configuration={{ include "berth.webhookName" . }}
+  - --webhook-host={{ include "berth.webhookName" . }}.{{ .Release.Namespace }}.svc
+  {{- if .Values.scheduler.enabled }}
+  - --webhook-scheduler={{ .Values.scheduler.name }}
+  {{- end }}
+  {{- end }}
   {{- if $tls }}
   - --tls-cert=/etc/berth-tls/tls.crt
   - --tls-key=/etc/berth-tls/tls.key
@@ -21,6 +29,13 @@ args:
   {{- end }}
 ports:
   - {name: status, containerPort: 9471}
+{{- if include "berth.hasWebhook" . }}
+  - {name: webhook, containerPort: {{ include "berth.webhookPort" . }}}
+# The API server goes on calling a pod for a moment after it has begun to terminate.
+lifecycle:
+  preStop:
+    sleep: {seconds: 3}
+{{- end }}
 startupProbe:
   httpGet: {path: /readyz, port: status}
   periodSeconds: 1

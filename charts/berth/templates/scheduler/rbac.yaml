@@ -3,6 +3,7 @@
 {{- $holds := include "berth.isOn" (list . "holdForRestart") -}}
 {{- $restores := false -}}
 {{- range .Values.profiles }}{{ $restores = or $restores (eq (.outsideLoad | toString) "evict") }}{{ end -}}
+{{- $chargesSlots := contains `"perSlot":` (toJson .Values.profiles) -}}
 {{ include "berth.serviceAccount" (list . "scheduler") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -52,6 +53,19 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]
+  {{- end }}
+  {{- if $chargesSlots }}
+  # To count perSlot charges against quotas.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if include "berth.hasWebhook" . }}
+  # To publish the webhook's certificate. An admission policy forbids any other change.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [{{ include "berth.webhookName" . }}]
+    verbs: [list, watch, patch]
   {{- end }}
 ---
 {{ include "berth.binding" (list . "extender" "scheduler" "ClusterRole" (print $name "-extender")) }}

@@ -72,7 +72,7 @@ test_prometheus_scrapes_what_the_dashboard_and_the_alerts_use() {
     --web.listen-address 127.0.0.1:9090 &>"$TEST_TMP/prometheus.log" &
   defer kill $!
 
-  pod placed numa=1 disk=1 | create
+  pod placed numa=1 disk=1 bandwidth=5M iops=500 space=10Mi | create
   pod refused numa=2 | create
   wait_running placed
   for target in $targets; do

@@ -116,3 +116,22 @@ test_an_upgrade_and_a_rollback_lose_nothing() {
   ((${#commits[@]} > 0)) || fail "tests/formats/releases.txt lists no release"
   for commit in "${commits[@]}"; do upgrade_from_and_roll_back_to "$commit"; done
 }
+
+# The first release charged a pod without berth.dev/volumes on the default disk.
+test_a_running_pod_keeps_its_placement_when_volumes_come_to_be_found() {
+  local commit=6c431dc folder=/mnt/disks/b/unnamed
+  remove_berth
+  install_release $commit "$("$ROOT/hack/release" $commit)"
+  defer on_node 'rm -r $1' $folder
+  on_node 'mkdir -m 777 $1' $folder
+  local_volume unnamed $folder | create
+  deployment 1 database claim=unnamed bandwidth=3M | create
+  eventually 60 prints 1 count_running database
+  limits() { berth explain "$(query '.items[0].metadata.name' pods)" -n e2e; }
+
+  install_chart
+  eventually 30 matches '3 MB/s on /var/lib/kubelet.*No limit: +on claim e2e/unnamed.*create the pod again' limits
+  wait_event DiskNotLimited "$(query '.items[0].metadata.name' pods)"
+  delete_pods --all
+  eventually 60 matches $'3 MB/s on /mnt/disks/b.*Limits: +in force\n' limits
+}

@@ -36,3 +36,20 @@ test_postgresql_completes_pgbench_and_comes_back_on_its_node() {
   expect_pinned_and_limited
   expect_equal "transactions kept" "$(transactions)" 10000
 }
+
+test_postgresql_that_sets_only_resources_is_limited_on_its_volumes_disk() {
+  local from start rate
+  defer kubectl label namespace e2e berth.dev/managed-
+  kubectl label namespace e2e berth.dev/managed=true
+  start_database local '/^      annotations:/,/numa-count/d; /schedulerName\|priorityClassName/d; s/bandwidth: 100M/bandwidth: 5M/'
+  expect_equal "what Berth has of it" "$(query '[.spec.schedulerName, (.metadata.annotations | keys[])]' pod database-0)" \
+    '["berth","berth.dev/placement"]'
+  eventually 15 matches $'5 MB/s and 2000 IOPS on /mnt/disks/a.*Limits: +in force\n' berth explain database-0 -n e2e
+
+  # Every byte of the log is flushed by the process that waits for it, which cgroup v1 limits too.
+  from=$(in_database psql -Atc 'SELECT pg_current_wal_flush_lsn()') start=$(now_ms)
+  in_database pgbench --initialize --scale 4 --quiet
+  rate=$(in_database psql -Atc "SELECT round((pg_current_wal_flush_lsn() - '$from') * 1000 / $(($(now_ms) - start)))")
+  note "limited to 5 MB/s, it flushed $rate B/s of its log"
+  ((rate > 1000000 && rate < 5500000)) || fail "its log was flushed at $rate B/s"
+}

@@ -1,0 +1,8 @@
+# The test makes the drive, in the emulated node's own kernel.
+profiles:
+  - outsideLoad: score
+    disks:
+      - path: /dev/loop7
+        storageClasses: [logical]
+        resources:
+          berth.dev/disk-bandwidth: {capacity: 10 MB/s}

@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2016
+# Local volumes that no annotation names, and those that a provisioner makes.
+
+expect_volume_writes() {
+  local measured
+  measured=$(kubectl exec "$1" -- berth-hog --seconds 4 --file /data/file --block 64KiB | jq .bytesPerSecond)
+  note "limited to 5000000 bytesPerSecond on its volume: $measured"
+  expect_near bytesPerSecond "$measured" 5000000 15
+}
+
+test_a_pods_volume_is_limited_unasked_and_keeps_its_space_from_scratch() {
+  defer on_node 'rm -r /mnt/disks/b/volume /mnt/disks/b/exempt'
+  on_node 'mkdir -m 777 /mnt/disks/b/volume /mnt/disks/b/exempt'
+  { local_volume data /mnt/disks/b/volume | jq '(.spec.capacity // empty).storage = "3Gi"' && local_volume exempt /mnt/disks/b/exempt; } | create
+  pod database claim=data bandwidth=5M | create
+  pod exempt claim=exempt bandwidth=5M | jq '.metadata.annotations["berth.dev/volumes"] = ""' | create
+  wait_running database exempt
+  expect_equal "the disk charged" "$(placement_of database .volumeDisks)" "$(report '[disk("b").id]')"
+  eventually 15 prints '5000000 max' disk_limits_of database
+  measure expect_volume_writes database
+  expect_match explain "$(berth explain database -n e2e)" $'5 MB/s on /mnt/disks/b.*Limits: +in force\n'
+  expect_match "explain, of a pod that opts out" "$(berth explain exempt -n e2e)" 'No limit: +on claim e2e/exempt, which is on /mnt/disks/b'
+
+  eventually 15 prints true report 'disk("b").holds["volume/data"] | amount > 3e9'
+  pod spill disk=1 space=1Gi @disk-class=slow | create
+  wait_refused spill disk-space
+}
+
+# The test does what local-path does: it waits for the scheduler's choice, and then makes a hostPath volume.
+test_a_provisioned_volume_is_charged_before_it_exists() {
+  defer on_node 'rm -r /mnt/disks/b/provisioned'
+  local_volume provisioned /mnt/disks/b/provisioned >"$TEST_TMP/objects"
+  jq 'select(.kind != "PersistentVolume") | (.provisioner // empty) = "example.com/local-path"' "$TEST_TMP/objects" | create
+  pod greedy claim=provisioned bandwidth=300M | create
+  wait_refused greedy "disks behind the pod's volumes"
+  pod database claim=provisioned bandwidth=5M | jq 'del(.spec.securityContext)' | create
+  eventually 30 prints local query '.metadata.annotations["volume.kubernetes.io/selected-node"]' pvc provisioned
+  jq --argjson claim "$(query '.metadata | {namespace, name, uid}' pvc provisioned)" 'select(.kind == "PersistentVolume")
+    | .spec |= del(.local) + {claimRef: $claim, hostPath: (.local + {type: "DirectoryOrCreate"})}' "$TEST_TMP/objects" | create
+  wait_running database
+  expect_equal "the disk charged" "$(placement_of database .volumeDisks)" "$(report '[disk("b").id]')"
+  eventually 15 prints '5000000 max' disk_limits_of database
+  measure expect_volume_writes database
+}
+
+test_per_slot_bandwidth_counts_against_a_quota() {
+  # Each slot is charged 10 MB/s.
+  use_profile tuned
+  kubectl create quota bandwidth --hard requests.berth.dev/disk-bandwidth=25M >/dev/null
+  eventually 20 prints 0 query '.status.used[]' quota bandwidth
+  pod silent disk=1 count=2 | create
+  wait_bound silent-0
+  wait_bound silent-1
+  pod third disk=1 | create
+  wait_refused third 'over its quota of berth.dev/disk-bandwidth'
+  delete_pods silent-0
+  wait_bound third 20
+}
