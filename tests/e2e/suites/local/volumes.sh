@@ -26,21 +26,35 @@ test_a_pods_volume_is_limited_unasked_and_keeps_its_space_from_scratch() {
   wait_refused spill disk-space
 }
 
-# The test does what local-path does: it waits for the scheduler's choice, and then makes a hostPath volume.
-test_a_provisioned_volume_is_charged_before_it_exists() {
-  defer on_node 'rm -r /mnt/disks/b/provisioned'
-  local_volume provisioned /mnt/disks/b/provisioned >"$TEST_TMP/objects"
-  jq 'select(.kind != "PersistentVolume") | (.provisioner // empty) = "example.com/local-path"' "$TEST_TMP/objects" | create
+# provisioned_claim NAME: a claim, and a class of the same name that has a provisioner.
+provisioned_claim() {
+  defer on_node 'rm -r $1' "/mnt/disks/b/$1"
+  local_volume "$1" "/mnt/disks/b/$1" |
+    jq 'select(.kind != "PersistentVolume") | (.provisioner // empty) = "example.com/local-path"' | create
+}
+
+# provision NAME: as local-path does, waits for the scheduler's choice and makes a hostPath volume.
+provision() {
+  eventually 30 prints local query '.metadata.annotations["volume.kubernetes.io/selected-node"]' pvc "$1"
+  local_volume "$1" "/mnt/disks/b/$1" | jq --argjson claim "$(query '.metadata | {namespace, name, uid}' pvc "$1")" '
+    select(.kind == "PersistentVolume")
+    | .spec |= del(.local) + {claimRef: $claim, hostPath: (.local + {type: "DirectoryOrCreate"})}' | create
+}
+
+# The profile lists the class `provisioned` under disk b, and does not know the class `unlisted`.
+test_provisioned_volumes_are_limited_and_a_listed_class_is_charged_beforehand() {
+  local name
+  provisioned_claim provisioned
+  provisioned_claim unlisted
   pod greedy claim=provisioned bandwidth=300M | create
   wait_refused greedy "disks behind the pod's volumes"
-  pod database claim=provisioned bandwidth=5M | jq 'del(.spec.securityContext)' | create
-  eventually 30 prints local query '.metadata.annotations["volume.kubernetes.io/selected-node"]' pvc provisioned
-  jq --argjson claim "$(query '.metadata | {namespace, name, uid}' pvc provisioned)" 'select(.kind == "PersistentVolume")
-    | .spec |= del(.local) + {claimRef: $claim, hostPath: (.local + {type: "DirectoryOrCreate"})}' "$TEST_TMP/objects" | create
-  wait_running database
-  expect_equal "the disk charged" "$(placement_of database .volumeDisks)" "$(report '[disk("b").id]')"
-  eventually 15 prints '5000000 max' disk_limits_of database
-  measure expect_volume_writes database
+  for name in provisioned unlisted; do
+    pod $name claim=$name bandwidth=5M | jq 'del(.spec.securityContext)' | create
+    provision $name
+    wait_running $name
+    eventually 15 matches $'5 MB/s on /mnt/disks/b.*Limits: +in force\n' berth explain $name -n e2e
+  done
+  measure expect_volume_writes unlisted
 }
 
 test_per_slot_bandwidth_counts_against_a_quota() {

@@ -129,7 +129,7 @@ test_the_extender_can_change_only_its_certificate() {
     expect_error 'nothing of a webhook but its caBundle' patch_webhook "$change"
   done
   expect_error 'not change the metadata' patch_webhook '{"op": "add", "path": "/metadata/finalizers", "value": ["example.com/keep"]}'
-  expect_error '^no' kubectl auth can-i patch mutatingwebhookconfigurations/other --as system:serviceaccount:berth-system:berth-scheduler
+  expect_error '^no' lab exec kubectl auth can-i -A patch mutatingwebhookconfigurations/other --as system:serviceaccount:berth-system:berth-scheduler
   # It puts a lost certificate back.
   patch_webhook '{"op": "remove", "path": "/webhooks/1/clientConfig/caBundle"}' >/dev/null
   eventually 10 prints true query 'all(.webhooks[]; .clientConfig.caBundle)' mutatingwebhookconfiguration berth-webhook
