@@ -10,9 +10,9 @@ namespace berth::plugin {
 
 struct CalibrateOptions {
   std::string path;
-  std::string host_path;       // If set, `path` is a container's mount of this folder of the host.
   std::string size = "256Mi";  // The size of the test file.
   double seconds = 10;         // For all four runs together.
+  std::string host_path;       // If set, `path` is a container's mount of this folder of the host.
 };
 
 // Writes and reads one file under the path, bypassing the page cache: in sequence for bandwidth,

@@ -101,6 +101,8 @@ TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {
       {"conditions: [{type: DiskLimits, status: 'False', message: direct only}]", "direct only"},
       {"mode: schedule", "not in force: the node's mode is schedule"},
       {"unenforced: {u: cpuset is read-only}", "not in force: cpuset is read-only"},
+      {"diskLimits: false", "Limit:         none: the node's profile has diskLimits: false\nPin: "},
+      {"pluginStopping: true", "unknown: the node's plugin is stopping"},
       {"placements: {u: {numaNodes: [0], disks: [b]}}", "/mnt/b, on another NUMA node"},
   };
   for (const auto& [status, text] : cases) {
@@ -108,6 +110,36 @@ TEST(Explain, ARunningPodGetsItsPlaceAndWhetherThatIsEnforced) {
   }
   EXPECT_THAT(ExplainP(NodeText().Yaml() + pod, kube::ParseTime("2020-01-01T00:07:00Z")),
               HasSubstr("unknown: the node's report is 7m old"));
+
+  // What the plugin reads from the kernel outweighs its report.
+  const ClusterSnapshot cluster =
+      ClusterOf(NodeText{.status = "unenforced: {u: earlier}"}.Yaml() + pod);
+  const std::pair<NodeUsage, const char*> measurements[] = {
+      {{0, {{.uid = "u"}}}, "limits:  in force\n"},
+      {{0, {{.uid = "u", .not_in_force = "io.max is empty"}}}, "not in force: io.max is empty"},
+      {{}, "not in force: the node's plugin finds no cgroup"}};
+  for (const auto& [measured, text] : measurements)
+    EXPECT_THAT(Explain(cluster, 0, &measured), HasSubstr(text));
+}
+
+TEST(Explain, ABoundPodGetsWhatIsWrongWithIt) {
+  const std::string text = ExplainP(NodeText().Yaml() + R"(
+---
+kind: Pod
+metadata: {name: p, annotations: {berth.dev/scratch-paths: /spill}}
+spec:
+  nodeName: n
+  containers:
+    - name: c
+      resources: {limits: {cpu: 5, berth.dev/numa: 1, berth.dev/disk: 1}}
+      volumeMounts: [{name: v, mountPath: /spill}]
+status:
+  containerStatuses: [{name: c, state: {waiting: {message: "the pod's scratch disk at /mnt/a is gone"}}}])");
+  for (const char* part : {"\n/spill: ", "Overbooked: NUMA node 0 is overbooked by 1 cpu",
+                           "ScratchMountCollision: the pod's own mount at \"/spill\"",
+                           "ScratchUnavailable: container c waits: the pod's scratch disk"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
 }
 
 TEST(Explain, ANameInTwoNamespacesNeedsOne) {

@@ -104,6 +104,12 @@ TEST_F(Program, BadInputExitsTwoWithItsCause) {
       {"berth plan -f . --strategy tight", "tight"},
       {"berth plan -f . --config pods.yaml", "pods.yaml"},
       {"berth top -f . -l 'a in'", "not a label selector"},
+      {"berth top -f . --disk a", "--disk is an option of `top pods`"},
+      {"berth top pods -f . --window 1ms", "--window must be from 1s"},
+      {"berth top pods -f . --node x", "no node is named x"},
+      {"berth calibrate n mnt/a", "not an absolute path"},
+      {"berth calibrate n /dev/sda", "is a device"},
+      {"berth calibrate n /mnt/a --size big", "--size"},
       {"berth explain nobody -f .", "no pod is named nobody"},
   };
   for (const auto& [script, cause] : cases) {
@@ -131,6 +137,44 @@ esac)");
               HasSubstr("--context=prod; $(exit) --kubeconfig=k get --raw /api/v1/pods?"));
 }
 
+TEST_F(Program, ANodeThatIsCalledPodsStaysReachable) {
+  const std::string top = "sed s/worker-2/pods/ cluster.yaml | berth top -f - ";
+  for (const char* words : {"pods", "node/pods"}) {
+    ASSERT_EQ(Run(top + words), 0) << err_;
+    EXPECT_THAT(out_, HasSubstr("\npods\n  whole node")) << words;
+  }
+  ASSERT_EQ(Run(top + "pods -A"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("\ndefault/cache on pods\n"));
+}
+
+constexpr const char* kNodeWithPlugin = R"(case "$*" in
+*/nodes\?*) echo '{"kind": "Node", "metadata": {"name": "n"}}' ;;
+*/nodeberths\?*) echo '{"kind": "NodeBerth", "metadata": {"name": "n"}, "status": {"plugin": {"namespace": "b", "name": "p", "port": 9}}}' ;;
+*/v1/pods\?*|*"-- p") echo '{"kind": "Pod", "metadata": {"namespace": "b", "name": "p"}, "spec": {"nodeName": "n",
+  "containers": [{"image": "berth:7"}]}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}' ;;
+"get pod "*) echo '{"status": {"containerStatuses": [{"state": {"terminated": {"exitCode": 1}}}]}}' ;;
+logs*) echo 'the disk is too slow' ;;
+*/proxy/*) exit 1 ;;
+esac)";
+
+TEST_F(Program, TopPodsShowsReservationsIfItMayNotAskThePlugin) {
+  InstallKubectl(kNodeWithPlugin);
+  ASSERT_EQ(Run("berth top pods"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("b/p on n\n"));
+  EXPECT_THAT(err_, HasSubstr("measured nothing on n: kubectl could not ask its plugin"));
+  EXPECT_THAT(Text("calls"), HasSubstr("/api/v1/namespaces/b/pods/p:9/proxy/pods\n"));
+}
+
+TEST_F(Program, CalibratePassesThePathOnAsTextAndDeletesAPodThatFailed) {
+  InstallKubectl(kNodeWithPlugin);
+  EXPECT_EQ(Run(R"x(berth calibrate n '/mnt/$(HOME) "a"')x"), 1);
+  EXPECT_THAT(err_, HasSubstr("error: the disk is too slow"));
+  for (const char* part : {R"("image":"berth:7")", R"x("--host-path=/mnt/$$(HOME) \"a\"")x",
+                           R"x("path":"/mnt/$(HOME) \"a\"")x", "\ndelete pod --namespace=b "}) {
+    EXPECT_THAT(Text("calls"), HasSubstr(part));
+  }
+}
+
 TEST_F(Program, AFailureOfKubectlExitsOne) {
   EXPECT_EQ(Run("berth top"), 1);
   EXPECT_THAT(err_, HasSubstr("kubectl: start it from PATH: No such file"));
@@ -141,7 +185,7 @@ TEST_F(Program, AFailureOfKubectlExitsOne) {
 }
 
 TEST_F(Program, HasHelpWithExamplesAndAVersion) {
-  for (const char* command : {"", "plan", "top", "explain"}) {
+  for (const char* command : {"", "plan", "top", "explain", "calibrate"}) {
     EXPECT_EQ(Run(fmt::format("berth {} --help", command)), 0);
     EXPECT_THAT(out_, HasSubstr("Examples:"));
   }

@@ -284,5 +284,24 @@ TEST(Calibrate, NamesWhatIsWrongBeforeItWrites) {
   EXPECT_TRUE(error({folder.path() + "/absent"}).ends_with("/absent: No such file or directory"));
 }
 
+TEST_F(DiskFinderTest, ProvisionedVolumesAreFoundByTheirPathTheirDeviceOrTheirClass) {
+  host_.AddDevice("nvme1n1", "259:1");
+  host_.Write("sys/block/nvme1n1/wwid", "eui.02\n");
+  settings_.push_back({.path = "/dev/nvme1n1", .scratch = false, .storage_classes = {"lvm"}});
+  volumes_ = {{"not-made-yet", {.path = "/mnt/disks/a/pvc-1", .made_on_use = true}},
+              {"raw", {.path = "/dev/nvme1n1"}},
+              {"logical", {.storage_class = "lvm"}},
+              {"remote", {.storage_class = "ebs"}}};
+  EXPECT_EQ(Find(), "wwid-eui.01= wwid-eui.02=");
+  EXPECT_EQ(found_.volumes, (std::map<std::string, std::string>{{"not-made-yet", "wwid-eui.01"},
+                                                                {"raw", "wwid-eui.02"},
+                                                                {"logical", "wwid-eui.02"}}));
+
+  settings_[0].storage_classes = {"lvm"};
+  Find();
+  EXPECT_FALSE(found_.volumes.contains("logical"));
+  EXPECT_EQ(found_.conditions.at(0).reason, "AmbiguousStorageClass");
+}
+
 }  // namespace
 }  // namespace berth::plugin

@@ -79,8 +79,9 @@ void ExtenderTest::Start() {
   extender_.reset();
   extender_ = std::make_unique<Extender>(api_, config_, timing_, lease_, scheduler_);
   ASSERT_TRUE(Eventually([&] {
-    return extender_->Ready().ok() &&
-           api_.OpenWatches() == 5 + config_.policy.preemption + !config_.policy.shortlist;
+    return extender_->Ready().ok() && api_.OpenWatches() == 5 + config_.policy.preemption +
+                                                                !config_.policy.shortlist +
+                                                                config_.ChargesSlots();
   }));
 }
 

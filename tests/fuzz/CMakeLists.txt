@@ -17,7 +17,7 @@ berth_fuzzer(amounts berth_core)
 berth_fuzzer(config berth_objects)
 berth_fuzzer(kernel_text berth_host)
 berth_fuzzer(objects berth_cli)
-berth_fuzzer(requests berth_extender_wire)
+berth_fuzzer(requests berth_extender_wire berth_webhook)
 
 if(BERTH_FUZZ)
   foreach(library berth_documents berth_extender_wire)

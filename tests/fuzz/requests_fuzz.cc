@@ -1,7 +1,8 @@
-// The bodies of the extender's verbs, and the replies that echo parts of them.
+// The bodies of the extender's verbs and its webhook, and the replies that echo parts of them.
 #include <numeric>
 
 #include "extender/verbs/replies.h"
+#include "extender/webhook/review.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace berth {
@@ -27,6 +28,8 @@ void Fuzz(const std::string& input) {
   if (const auto request = DecodePreemptRequest(input); request.ok()) {
     for (const Victims& victims : request->proposals) RequireJson(EncodeVictims(victims));
   }
+  if (const auto review = webhook::ReviewPod(input, "berth"); review.ok())
+    RequireJson(review->reply);
   RequireJson(EncodeOutcome(DecodeBindRequest(input).status()));
 }
 

@@ -214,5 +214,38 @@ TEST(Endpoint, IsParsedStrictlyAndKnowsLoopback) {
   }
 }
 
+TEST(HttpServer, PresentsAReplacedIdentityToNewClients) {
+  const TempFolder folder;
+  const Identity first = MakeIdentity(folder.path() + "/first");
+  const Identity second = MakeIdentity(folder.path() + "/second");
+  const auto as_text = [](const Identity& files) {
+    return TlsIdentity{ReadFile(files.certificate).value(), ReadFile(files.key).value()};
+  };
+  const auto server = StartEcho({.identity = as_text(first)});
+  const auto presents = [&](const Identity& trusted) {
+    httplib::SSLClient client("127.0.0.1", server->port());
+    client.set_ca_cert_path(trusted.certificate);
+    return static_cast<bool>(client.Get("/a"));
+  };
+  EXPECT_TRUE(presents(first));
+  ASSERT_TRUE(server->ReplaceIdentity(as_text(second)).ok());
+  EXPECT_TRUE(presents(second));
+  EXPECT_FALSE(presents(first));
+}
+
+TEST(HttpServer, BodiesThatAreTooLargeTogetherAreTurnedAwayUntilOneIsDone) {
+  const auto server = StartEcho({.max_bytes_of_all_bodies = 1000});
+  const std::string head = "POST /a HTTP/1.1\r\nConnection: close\r\nContent-Length: 600\r\n\r\n";
+  const auto post = [&] { return RawClient(*server).Ask(head + std::string(600, 'x')); };
+  std::optional<RawClient> slow;
+  // Whichever of the two the server reads second is turned away.
+  EXPECT_TRUE(Eventually([&] {
+    slow.emplace(*server).Send(head + std::string(599, 'x'));
+    return post().starts_with("HTTP/1.1 503");
+  }));
+  slow.reset();
+  EXPECT_TRUE(Eventually([&] { return post().starts_with("HTTP/1.1 200"); }));
+}
+
 }  // namespace
 }  // namespace berth

@@ -26,10 +26,10 @@ start_spark_image() {
 }
 
 expect_spills_on_both_scratch_disks() {
+  note "files seen:$(sort -u "$TEST_TMP/seen" | cut -d / -f 1-4 | uniq -c | tr -s ' \n' ' ')"
   grep -q /temp_local_ "$TEST_TMP/seen" || fail "no spill file was seen"
   expect_equal "the disks that held its files" "$(cut -d / -f 1-5 "$TEST_TMP/seen" | sort -u | xargs)" \
     "/mnt/disks/a/berth-scratch /mnt/disks/b/berth-scratch"
-  note "files seen:$(sort -u "$TEST_TMP/seen" | cut -d / -f 1-4 | uniq -c | tr -s ' \n' ' ')"
   sweep
   eventually 30 prints "" scratch_folders
 }
