@@ -84,7 +84,7 @@ all_off+=,scheduler.percentageOfNodesToScore=100
 renders "switched off, it needs none" "$rights" '[]' --set $all_off
 renders "a profile that evicts needs the budgets" "$rights" '["poddisruptionbudgets"]' --set "$all_off,profiles[0].outsideLoad=evict"
 
-listen='[has_kind("Deployment"), (object("DaemonSet"; "berth-extender").spec.template | containers.args[] | select(test("listen|client-ca")))]'
+listen='[has_kind("Deployment"), (object("DaemonSet"; "berth-extender").spec.template | containers.args[] | select(test("--listen|client-ca")))]'
 renders "a standalone extender listens on loopback" "$listen" '[false, "--listen=127.0.0.1:8888"]' --set scheduler.enabled=false
 renders "it leaves loopback only with mutual TLS" "$listen" '[false, "--listen=0.0.0.0:8888", "--tls-client-ca=/etc/berth-tls/ca.crt"]' \
   --set scheduler.enabled=false,extender.standalone.tlsSecret=tls

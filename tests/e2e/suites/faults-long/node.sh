@@ -98,14 +98,15 @@ test_a_stale_report_refuses_only_pods_that_need_it() {
   wait_bound pinned 10
 }
 
+# From the second death on, the kubelet waits at least 10 s before it starts the plugin again.
+is_shown_dead() {
+  kill_container "$(plugin_pod)" plugin || true
+  matches 'plugin is down.*slots[^|]*closed' berth top local
+}
+
 test_top_and_explain_see_that_a_plugin_has_died() {
   pod database disk=1 bandwidth=5M | create
   wait_running database
-  # From the second death on, the kubelet waits at least 10 s before it starts the plugin again.
-  is_shown_dead() {
-    kill_container "$(plugin_pod)" plugin || true
-    matches 'plugin is down.*slots[^|]*closed' berth top local
-  }
   eventually 90 is_shown_dead
   expect_match explain "$(berth explain database -n e2e)" "unknown: the node's plugin is down"
   restart_plugin

@@ -117,6 +117,8 @@ test_an_upgrade_and_a_rollback_lose_nothing() {
   for commit in "${commits[@]}"; do upgrade_from_and_roll_back_to "$commit"; done
 }
 
+explain_only_pod() { berth explain "$(query '.items[0].metadata.name' pods)" -n e2e; }
+
 # The first release charged a pod without berth.dev/volumes on the default disk.
 test_a_running_pod_keeps_its_placement_when_volumes_come_to_be_found() {
   local commit=6c431dc folder=/mnt/disks/b/unnamed
@@ -127,11 +129,10 @@ test_a_running_pod_keeps_its_placement_when_volumes_come_to_be_found() {
   local_volume unnamed $folder | create
   deployment 1 database claim=unnamed bandwidth=3M | create
   eventually 60 prints 1 count_running database
-  limits() { berth explain "$(query '.items[0].metadata.name' pods)" -n e2e; }
 
   install_chart
-  eventually 30 matches '3 MB/s on /var/lib/kubelet.*No limit: +on claim e2e/unnamed.*create the pod again' limits
+  eventually 30 matches '3 MB/s on /var/lib/kubelet.*No limit: +on claim e2e/unnamed.*create the pod again' explain_only_pod
   wait_event DiskNotLimited "$(query '.items[0].metadata.name' pods)"
   delete_pods --all
-  eventually 60 matches $'3 MB/s on /mnt/disks/b.*Limits: +in force\n' limits
+  eventually 60 matches $'3 MB/s on /mnt/disks/b.*Limits: +in force\n' explain_only_pod
 }
