@@ -121,8 +121,8 @@ absl::StatusOr<std::string> RunCalibrate(const CommonOptions& common, CalibrateO
   if (const auto pods = PodsThatWouldSuffer(cluster, *info, options.path);
       !pods.empty() && !options.force) {
     return Invalid(fmt::format(
-        "the measurement would take the whole disk from {}, which reserved some of it, and would "
-        "come out too low; add --force to measure all the same",
+        "the measurement may take the disk from {}, which reserved some of it, and come out too "
+        "low; if the path is on another disk, or to measure all the same, add --force",
         NameSome(pods)));
   }
 

@@ -82,6 +82,7 @@ std::vector<std::string> PodsThatWouldSuffer(const ClusterSnapshot& cluster, con
       under.index = index;
     }
   }
+  if (under.index < 0) under.index = info.node.report().DefaultDiskIndex();
   std::vector<std::string> names;
   for (const std::size_t at : info.pods) {
     const kube::Pod& pod = cluster.pods[at].pod;

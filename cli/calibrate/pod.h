@@ -21,7 +21,8 @@ struct CalibrateOptions {
 // for good.
 std::string CalibrationPod(Json plugin_pod, const CalibrateOptions& options);
 
-// The pods that have reserved bandwidth or IOPS on the reported disk whose path is above `path`.
+// The pods that have reserved bandwidth or IOPS on the reported disk whose path is above `path`. If
+// there is none, the folder may be on the default disk, so that one counts.
 std::vector<std::string> PodsThatWouldSuffer(const ClusterSnapshot& cluster, const NodeInfo& info,
                                              const std::string& path);
 

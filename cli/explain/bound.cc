@@ -120,7 +120,7 @@ class BoundPodTable {
       std::string state = WhyNotInForce();
       if (state.empty()) {
         state = !shortfalls.empty()    ? "set, but the pod may get less than it reserved"
-                : some_escape          ? "set, but not on all of the pod's volumes"
+                : some_escape          ? "set, but may not cover all of the pod's volumes"
                 : measured_ != nullptr ? "in force"
                                        : "in force, as of the node's report";
       }
@@ -142,9 +142,13 @@ class BoundPodTable {
       const auto disk = report_.volumes.find(cluster_.volumes.claims.at(claim).volume);
       const bool known = disk != report_.volumes.end();
       if (known && std::ranges::count(limits, disk->second, &DiskLimit::disk) != 0) continue;
-      table_.Add({"No limit:",
-                  fmt::format("on claim {}, which is on {}", claim,
-                              known ? DiskName(disk->second, report_) : "no disk known to Berth")});
+      if (known) {
+        table_.Add({"No limit:", fmt::format("on claim {}, which is on {}", claim,
+                                             DiskName(disk->second, report_))});
+      } else {
+        table_.Add({"Unknown:",
+                    fmt::format("which disk claim {} is on, and so whether it is limited", claim)});
+      }
       any = true;
     }
     return any;

@@ -176,7 +176,7 @@ Node NodeAfter(const RoomSearch& search, const Occupancy& occupancy,
   if (search.folders_go && search.request.demand.requests[kDiskSpace] > 0) {
     for (int index = 0; index < node.disk_count(); ++index) {
       for (const auto& [uid, space] : node.report().disks[index].holds) {
-        if (position_of(uid) == node_pods.size()) {
+        if (position_of(uid) == node_pods.size() && !uid.starts_with(kVolumeHoldPrefix)) {
           node.Release({Scope::kDisk, index}, kDiskSpace, space);
         }
       }

@@ -44,11 +44,14 @@ class PoolChooser {
   std::optional<Refusal> FindVolumeDisks(const Volumes& volumes) {
     if (demand_.claims.empty()) return std::nullopt;
     std::vector<std::string> taken;
+    // A database must be able to come back to a disk that it has filled, if only to clean up.
+    bool returns_to_its_data = demand_.claims_inferred;
     for (const std::string& claim : demand_.claims) {
       const Volumes::Candidates candidates = volumes.CandidatesFor(claim, report_, taken);
       int disk = TakeBestVolume(candidates, taken);
       if (disk < 0) disk = volumes.ProvisioningDisk(claim, report_);
       if (disk >= 0) {
+        returns_to_its_data &= candidates.bound;
         if (std::ranges::count(volume_disks_, disk) == 0) volume_disks_.push_back(disk);
       } else if (candidates.bound && demand_.NamesVolumes() && !search_.overbook) {
         // An unbound claim with no candidate may yet be provisioned; bind will look again.
@@ -59,7 +62,7 @@ class PoolChooser {
     if (search_.overbook || (demand_.claims_inferred && !demand_.HasDiskRate()))
       return std::nullopt;
     for (const int disk : volume_disks_) {
-      if (!InService(disk)) return Refusal{Code::kDisksOutOfService, kDisk};
+      if (!InService(disk) && !returns_to_its_data) return Refusal{Code::kDisksOutOfService, kDisk};
       if (const auto resource = Lacks(disk, VolumeShare(demand_, volume_disks_.size()))) {
         return Refusal{Code::kVolumeDiskFull, *resource};
       }

@@ -139,8 +139,11 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
     case Code::kDiskFull:
       return NoPools(Scope::kDisk, resource, demand);
     case Code::kDefaultDiskFull:
-      return fmt::format("node(s) had no room for {} on the default disk",
-                         Wanted(resource, demand, 1));
+      return fmt::format("node(s) had no room for {} on the default disk{}",
+                         Wanted(resource, demand, 1),
+                         demand.claims_inferred && resource.IsDiskRate()
+                             ? " (for a volume on another disk, list its class in storageClasses)"
+                             : "");
     case Code::kNotOnDefaultDisk:
       return fmt::format("node(s) did not offer {} on the default disk (ask for berth.dev/disk)",
                          name);

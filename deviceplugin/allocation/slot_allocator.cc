@@ -25,19 +25,28 @@ auto Retry(milliseconds timeout, Attempt attempt) {
   }
 }
 
-// Guesses which pod is being admitted, if it could not be identified. That is good enough to choose
-// slots and paths by, and never to choose a folder by. Returns null if there is no clear guess.
-PodPtr LikelyPod(const Snapshot& snapshot, Scope kind) {
+// The pods that an unidentified one may be. A guess among them is good enough to choose slots and
+// paths by, and never to choose a folder by.
+std::vector<PodPtr> PodsAwaitingSlots(const Snapshot& snapshot, Scope kind) {
   std::vector<PodPtr> waiting = snapshot.LivePods();
   std::erase_if(waiting, [&](const PodPtr& pod) {
     return pod->admitted || pod->demand.requests[SlotResource(kind)] == 0;
   });
-  return waiting.size() == 1 ? waiting[0] : nullptr;
+  return waiting;
 }
 
 Placement LikelyProposal(const Snapshot& snapshot, Scope kind) {
-  const PodPtr pod = LikelyPod(snapshot, kind);
-  return pod ? pod->proposal.value_or(Placement{}) : Placement{};
+  const std::vector<PodPtr> waiting = PodsAwaitingSlots(snapshot, kind);
+  return waiting.size() == 1 ? waiting[0]->proposal.value_or(Placement{}) : Placement{};
+}
+
+// Returns a pod whose paths are right for each of `pods`, or null if the usual paths are. Returns
+// nothing if they want different paths.
+std::optional<PodPtr> PodWithCommonLayout(const std::vector<PodPtr>& pods) {
+  const auto chooses = [](const PodPtr& pod) { return pod->scratch.IsChosen(); };
+  if (std::ranges::none_of(pods, chooses)) return PodPtr();
+  const auto agrees = [&](const PodPtr& pod) { return pod->scratch == pods.front()->scratch; };
+  return std::ranges::all_of(pods, agrees) ? std::optional(pods.front()) : std::nullopt;
 }
 
 // Returns the pools in `request` that take no new pods.
@@ -162,7 +171,15 @@ ContainerGrant SlotAllocator::GrantDisks(const PodPtr& pod, const Placement& pla
     folders.push_back(folder.value_or(kube::kImpossibleFolder));
   }
 
-  const PodPtr likely = pod ? pod : LikelyPod(state_.Get(), Scope::kDisk);
+  const std::optional<PodPtr> model =
+      pod ? pod : PodWithCommonLayout(PodsAwaitingSlots(state_.Get(), Scope::kDisk));
+  if (!model) {
+    WarnOfScratch(pod,
+                  "a pod was not identified, so it is not known where it wants its scratch "
+                  "folders; it can never start, so delete it");
+    folders.assign(folders.size(), kube::kImpossibleFolder);
+  }
+  const PodPtr likely = model.value_or(nullptr);
   ContainerGrant grant;
   std::vector<std::string> paths;
   for (const kube::ScratchMount& mount : NextMounts(likely, static_cast<int>(ids.size()))) {

@@ -52,7 +52,7 @@ std::string WhyUnlimited(const MachineSurvey& survey, const Accounting& accounti
     const auto disk = survey.report.volumes.find(name);
     if (disk == survey.report.volumes.end()) {
       return fmt::format(
-          "volume {} is on none of the node's disks; list its disk, or its class under "
+          "Berth cannot tell which disk volume {} is on; list its disk, or its class under "
           "storageClasses, in the node's profile",
           name);
     }

@@ -12,6 +12,15 @@ namespace {
 // Far more than any real stack of partitions, arrays, encryption and volumes.
 constexpr int kMostLayers = 12;
 
+constexpr std::string_view kLinksById = "/dev/disk/by-id/";
+
+// What follows the prefix, without the punctuation in which udev and sysfs differ.
+std::string BareIdentity(std::string_view text, std::string_view prefix) {
+  std::string bare(text.substr(prefix.size()));
+  std::erase_if(bare, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return bare;
+}
+
 }  // namespace
 
 BlockDevices::BlockDevices(const HostPaths& host)
@@ -75,6 +84,27 @@ std::string BlockDevices::Identity(const std::string& name) const {
   return {};
 }
 
+// The plugin's container has no /dev of the host, so it cannot follow the link.
+std::string BlockDevices::DeviceOfLink(std::string_view path) const {
+  constexpr std::pair<std::string_view, std::string_view> kPrefixes[] = {{"wwn-", "wwn-"},
+                                                                         {"nvme-", "wwid-"},
+                                                                         {"md-uuid-", "md-"},
+                                                                         {"dm-uuid-", "dm-"},
+                                                                         {"virtio-", "serial-"}};
+  std::string_view link = path.substr(kLinksById.size());
+  link = link.substr(0, link.rfind("-part"));
+  for (const auto& [of_link, of_identity] : kPrefixes) {
+    if (!link.starts_with(of_link)) continue;
+    for (const std::string& name : names_) {
+      const std::string identity = Identity(name);
+      if (identity.starts_with(of_identity) &&
+          BareIdentity(identity, of_identity) == BareIdentity(link, of_link))
+        return name;
+    }
+  }
+  return {};
+}
+
 DiskKind BlockDevices::KindOf(const std::string& drive) const {
   if (drive.starts_with("nvme")) {
     // A cloud's network volumes speak NVMe too, at a fraction of the speed.
@@ -114,7 +144,8 @@ std::optional<BlockDisk> BlockDevices::Under(const Mount& mount) const {
   auto entry = whole_.find(mount.device);
   // Btrfs makes up its device numbers.
   if (entry == whole_.end() && mount.source.starts_with("/dev/")) {
-    entry = whole_.find(mount.source.substr(5));
+    entry = whole_.find(mount.source.starts_with(kLinksById) ? DeviceOfLink(mount.source)
+                                                             : mount.source.substr(5));
   }
   if (entry == whole_.end()) return std::nullopt;
 

@@ -46,6 +46,8 @@ class BlockDevices {
   std::set<std::string> Below(const std::string& name, int depth) const;
   std::string Resolve(const std::string& name, int depth) const;
   std::string Identity(const std::string& name) const;
+  // The device that a link in /dev/disk/by-id leads to, if the link is named after its identity.
+  std::string DeviceOfLink(std::string_view path) const;
   void AddDrives(const std::string& name, int depth, std::vector<std::string>& drives) const;
   DiskKind KindOf(const std::string& drive) const;
   std::optional<int> NumaNodeOf(const std::string& drive) const;

@@ -85,9 +85,12 @@ void DiskScanner::AddDevice(const DiskSettings& settings) {
   const Mount unmounted{.source = settings.path};
   const std::optional<BlockDisk> block = devices_.Under(unmounted);
   if (!block) {
-    return Complain("NoMatch", settings.path +
-                                   " is no block device; write the kernel's name for it, such as "
-                                   "/dev/nvme1n1, or /dev/mapper/NAME");
+    return Complain(
+        "NoMatch",
+        settings.path +
+            " is no block device that Berth can find; write a name such as /dev/nvme1n1 or "
+            "/dev/mapper/NAME, or a link in /dev/disk/by-id that begins with wwn-, nvme-eui., "
+            "md-uuid- or virtio-");
   }
   HostDisk* disk = Known(unmounted, block);
   if (disk == nullptr) {

@@ -86,6 +86,29 @@ void AddReservationEvents(const Observation& observed, const PlacedPod& placed,
   }
 }
 
+// A volume of a class that no profile lists can turn up on a disk that the extender did not check.
+void AddSurpriseVolumeEvent(const Node& node, const PlacedPod& placed, const Report& before,
+                            Events& events) {
+  const kube::Pod& pod = *placed.pod;
+  const std::vector<std::string>& disks = placed.placement.volume_disks;
+  const auto known = before.placements.find(pod.uid);
+  if (!pod.demand.claims_inferred || !pod.proposal || pod.proposal->volume_disks == disks ||
+      (known != before.placements.end() && known->second.volume_disks == disks)) {
+    return;
+  }
+  node.ForEachCharge(pod.demand, placed.placement, [&](PoolRef pool, Resource resource, Amount) {
+    const Account* account = FindResource(node.pool(pool), resource);
+    if (pool.scope != Scope::kDisk || !resource.IsDiskRate() || account == nullptr ||
+        account->Room({.load = false}) >= 0)
+      return;
+    events.push_back(PodWarning(
+        pod, "Overbooked",
+        fmt::format("the pod's volume was made on {}, which has too little {} left; list its class "
+                    "in that disk's storageClasses",
+                    node.report().disks[pool.index].path, resource.name())));
+  });
+}
+
 // Until a pod runs, its volume may still be on its way to the node.
 void AddUnlimitedEvent(const kube::Pod& pod, const CgroupPlan& now, const CgroupPlan& before,
                        Events& events) {
@@ -97,7 +120,7 @@ void AddUnlimitedEvent(const kube::Pod& pod, const CgroupPlan& now, const Cgroup
   };
   if (const std::string_view why = why_in(now); !why.empty() && why != why_in(before))
     events.push_back(PodWarning(pod, "DiskNotLimited",
-                                fmt::format("some of the pod's I/O is not limited: {}", why)));
+                                fmt::format("the pod's I/O may escape its limit: {}", why)));
 }
 
 }  // namespace
@@ -111,6 +134,7 @@ Events PlanEvents(const Observation& observed, const CgroupPlan& cgroups,
   for (const PlacedPod& placed : observed.accounting->pods) {
     const kube::Pod& pod = *placed.pod;
     AddReservationEvents(observed, placed, before, events);
+    AddSurpriseVolumeEvent(observed.accounting->node, placed, before.report, events);
     AddUnlimitedEvent(pod, cgroups, before.cgroups, events);
     const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
     if (earlier == before.cgroups.pods.end()) {

@@ -78,7 +78,6 @@ absl::Status UsageMeter::CheckLimits(const Machine& machine, const PodCgroupSpec
 }
 
 bool UsageMeter::ReadIo(const Machine& machine, History& history, Clock::time_point now) {
-  history.busy = false;
   const absl::StatusOr<DirectedIo> io = machine.cgroups->DiskIoByDirection(history.cgroup);
   if (!io.ok()) return false;
   const Clock::duration elapsed = now - history.io_read.value_or(now);
@@ -94,7 +93,6 @@ bool UsageMeter::ReadIo(const Machine& machine, History& history, Clock::time_po
       const Amount most =
           std::max(meter.reads.Update(reads.*counter), meter.writes.Update(writes.*counter));
       if (!meter.limit) continue;
-      history.busy |= most > 0;
       const double allowed =
           static_cast<double>(*meter.limit) * std::chrono::duration<double>(elapsed).count();
       if (static_cast<double>(most) >= kAtLimit * allowed) meter.throttled += elapsed;
@@ -177,10 +175,19 @@ std::shared_ptr<const NodeUsage> UsageMeter::Measure(const Snapshot& snapshot,
 void UsageMeter::FollowBusyPods(const MachineSurvey& survey, Clock::time_point now) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || !measured_ || now > *measured_ + kFollowFor || !survey.machine.cgroups.ok()) return;
+  const Cgroups& cgroups = *survey.machine.cgroups;
+  const absl::StatusOr<IoByDevice> all = cgroups.DiskIo(cgroups.Pods());
+  const bool quiet = std::exchange(io_of_all_pods_, all) == all && all.ok();
+  const Clock::time_point quiet_since = std::exchange(followed_, now);
   for (auto& [uid, history] : histories_) {
-    // The kernel lets I/O through in slices of up to 100 ms, which a short interval would show.
-    if (history.busy && now >= history.io_read.value_or(now) + std::chrono::seconds(2))
+    const auto has_limit = [](const auto& rate) { return rate.second.limit.has_value(); };
+    if (!history.io_read || std::ranges::none_of(history.rates, has_limit)) continue;
+    if (quiet && *history.io_read >= quiet_since) {
+      history.io_read = now;
+    } else if (now >= *history.io_read + std::chrono::seconds(2)) {
+      // The kernel lets I/O through in slices of up to 100 ms, which a shorter interval would show.
       ReadIo(survey.machine, history, now);
+    }
   }
 }
 

@@ -21,9 +21,9 @@ class UsageMeter {
 
   std::shared_ptr<const NodeUsage> Measure(const Snapshot& snapshot, Clock::time_point now);
 
-  // Reads the I/O of the limited pods that were busy, so that a burst at the limit is not averaged
-  // away between two scrapes. It does nothing unless Measure() was called in the last five minutes.
-  // Call it every few seconds.
+  // Reads the I/O of the limited pods, unless no pod has done any, so that a burst at the limit is
+  // not averaged away between two scrapes. It does nothing unless Measure() was called in the last
+  // five minutes. Call it every few seconds.
   void FollowBusyPods(const MachineSurvey& survey, Clock::time_point now);
 
  private:
@@ -45,7 +45,6 @@ class UsageMeter {
     Total cpu_throttled;
     std::map<std::pair<std::string, Resource>, RateMeter> rates;  // By disk id and resource.
     std::optional<Clock::time_point> io_read;
-    bool busy = false;  // It has done I/O under a limit since the reading before the last.
   };
 
   PodUsage MeasurePod(const Snapshot& snapshot, const Node& node, const PlacedPod& placed,
@@ -59,6 +58,8 @@ class UsageMeter {
   std::map<std::string, History> histories_;  // By Pod::kubelet_uid.
   std::optional<Clock::time_point> measured_;
   std::shared_ptr<const NodeUsage> latest_;
+  Clock::time_point followed_;
+  absl::StatusOr<IoByDevice> io_of_all_pods_;  // At `followed_`.
 };
 
 }  // namespace berth::plugin

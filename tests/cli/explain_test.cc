@@ -1,5 +1,6 @@
 #include "cli/explain/explain.h"
 
+#include "absl/strings/str_replace.h"
 #include "tests/cli/objects.h"
 
 namespace berth::cli {
@@ -148,6 +149,46 @@ TEST(Explain, ANameInTwoNamespacesNeedsOne) {
   EXPECT_EQ(Message(FindPod(cluster, "", "p").status()), "choose one of default/p, x/p with -n");
   EXPECT_EQ(FindPod(cluster, "x", "p").value(), 1U);
   EXPECT_EQ(Message(FindPod(cluster, "y", "p").status()), "no pod is named y/p");
+}
+
+// A node whose disk a has these further members and holds the volume of the claim `data`.
+std::string NodeWithVolume(const std::string& disk) {
+  return absl::StrReplaceAll(NodeText{.status = "volumes: {pv: a}"}.Yaml(),
+                             {{"path: /mnt/a,", "path: /mnt/a, " + disk + ","},
+                              {"pods: 110,", "pods: 110, berth.dev/disk-space: 200Gi,"},
+                              {"{berth.dev/disk: {",
+                               "{berth.dev/disk-space: {physical: 100Gi}, berth.dev/disk: {"}}) +
+         R"(
+---
+{kind: PersistentVolume, metadata: {name: pv}, spec: {local: {path: /mnt/a/v}, claimRef: {namespace: default, name: data}}}
+---
+{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: pv}})";
+}
+
+TEST(Explain, APodCanReturnToItsVolumeOnADiskThatIsFull) {
+  EXPECT_THAT(
+      ExplainP(NodeWithVolume("healthy: false, reason: full") +
+               PodText{.limits = "berth.dev/disk-bandwidth: 5M",
+                       .spec = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"}
+                   .Yaml()),
+      HasSubstr("It fits 1 of 1 nodes"));
+}
+
+TEST(Explain, NoPodIsPreemptedForSpaceThatAVolumeHolds) {
+  const auto answer = [](const std::string& space) {
+    return ExplainP(NodeWithVolume("class: own, holds: {volume/pv: 70Gi}") +
+                    PodText{.name = "low",
+                            .limits = "berth.dev/disk: 1, berth.dev/disk-space: 20Gi",
+                            .metadata = R"(annotations: {berth.dev/placement: '{"disks":["a"]}'})",
+                            .spec = "nodeName: n"}
+                        .Yaml() +
+                    PodText{.limits = "berth.dev/disk: 1, berth.dev/disk-space: " + space,
+                            .metadata = "annotations: {berth.dev/disk-class: own}",
+                            .spec = "priority: 9"}
+                        .Yaml());
+  };
+  EXPECT_THAT(answer("30Gi"), HasSubstr("It would preempt these pods"));
+  EXPECT_THAT(answer("31Gi"), HasSubstr("It can preempt nothing"));
 }
 
 }  // namespace

@@ -179,6 +179,18 @@ TEST_F(AllocationTest, AnUnidentifiedPodsContainersShareAFolderAndItsSuccessorDo
   EXPECT_NE(folder(), of_init_container);
 }
 
+TEST_F(AllocationTest, AnUnidentifiedPodGetsItsChosenPathOrDoesNotStart) {
+  const auto mount = [&] {
+    allocator_->PreferSlots(Scope::kDisk, {{"wwid-eui.01/0"}, {}, 1});
+    return allocator_->Allocate(Scope::kDisk, {"wwid-eui.01/0"}).mounts.at(0);
+  };
+  for (const char* name : {"a", "b"})
+    Put({.name = name, .annotations = {{"berth.dev/scratch-paths", "/spill"}}});
+  EXPECT_EQ(mount().container_path, "/spill");
+  Put({"c"});
+  EXPECT_EQ(mount().host_path, kube::kImpossibleFolder);
+}
+
 TEST_F(AllocationTest, ADiskThatRefusesAFolderIsUnhealthyUntilItTakesOne) {
   host_.Write("mnt/disks/a/berth-scratch", "a file in the way");
   Put({"a"});

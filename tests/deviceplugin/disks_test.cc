@@ -289,7 +289,7 @@ TEST_F(DiskFinderTest, ProvisionedVolumesAreFoundByTheirPathTheirDeviceOrTheirCl
   host_.Write("sys/block/nvme1n1/wwid", "eui.02\n");
   settings_.push_back({.path = "/dev/nvme1n1", .scratch = false, .storage_classes = {"lvm"}});
   volumes_ = {{"not-made-yet", {.path = "/mnt/disks/a/pvc-1", .made_on_use = true}},
-              {"raw", {.path = "/dev/nvme1n1"}},
+              {"raw", {.path = "/dev/disk/by-id/nvme-eui.02-part1"}},
               {"logical", {.storage_class = "lvm"}},
               {"remote", {.storage_class = "ebs"}}};
   EXPECT_EQ(Find(), "wwid-eui.01= wwid-eui.02=");

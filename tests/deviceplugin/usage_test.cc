@@ -23,9 +23,14 @@ class UsageTest : public PluginTest {
     return *FindUsage(pod.usages, Scope::kDisk, kDiskId, kDiskBandwidth);
   }
   void SetIo(int read_megabytes, int written_megabytes) {
-    host_.Write(cgroup_ + "/io.stat",
-                fmt::format("259:0 rbytes={}000000 wbytes={}000000 rios=1 wios=1\n", read_megabytes,
-                            written_megabytes));
+    for (const std::string& cgroup : {cgroup_, std::string(FakeHost::kPodsCgroup)}) {
+      host_.Write(cgroup + "/io.stat",
+                  fmt::format("259:0 rbytes={}000000 wbytes={}000000 rios=1 wios=1\n",
+                              read_megabytes, written_megabytes));
+    }
+  }
+  void FollowAfter(int seconds) {
+    meter_.FollowBusyPods(*state_->survey(), now_ += std::chrono::seconds(seconds));
   }
   void SetEffectivePin(const std::string& cpus) {
     host_.Write(cgroup_ + "/cpuset.cpus.effective", cpus);
@@ -64,9 +69,11 @@ TEST_F(UsageTest, OnlyTimeAtTheLimitInOneDirectionIsThrottled) {
   SetIo(60, 60);
   EXPECT_EQ(Bandwidth(MeasureAfter(10)).throttled_ms, 0);
   // A burst between two scrapes is not averaged away.
+  FollowAfter(5);
+  FollowAfter(5);
   SetIo(60, 89);
-  meter_.FollowBusyPods(*state_->survey(), now_ += std::chrono::seconds(3));
-  const Usage after = Bandwidth(MeasureAfter(27));
+  FollowAfter(3);
+  const Usage after = Bandwidth(MeasureAfter(17));
   EXPECT_EQ(after.throttled_ms, 3000);
   EXPECT_EQ(after.used, 149'000'000);
 }

@@ -12,8 +12,9 @@ class VolumesTest : public PluginTest {
   VolumesTest() { host_.Write("mnt/disks/a/volume/file", std::string(1 << 20, 'x')); }
 
   // A pod that reserves IOPS, and has a claim that no annotation names.
-  void PutDatabase(const std::string& phase) {
-    kube::FakeObject object = TestPod{"db", R"("berth.dev/disk-iops": 100)"}.Object(phase);
+  void PutDatabase(const std::string& phase, const std::string& proposal = "") {
+    kube::FakeObject object =
+        TestPod{"db", R"("berth.dev/disk-iops": 100)", proposal}.Object(phase);
     object.spec += R"(,"volumes":[{"name":"data","persistentVolumeClaim":{"claimName":"data"}}])";
     api_.Put(kube::kPodsPath, object);
     state_->PutPod(DecodeKubeletPod(JsonDocument::Parse(object.ToJson())->root()));
@@ -61,7 +62,18 @@ TEST_F(VolumesTest, AVolumeOnNoKnownDiskIsNotPassedOffAsLimited) {
   SetVolume("/elsewhere");
   PutDatabase("Running");
   EXPECT_THAT(Turn().unenforced["db"],
-              testing::HasSubstr("volume pv is on none of the node's disks"));
+              testing::HasSubstr("cannot tell which disk volume pv is on"));
+}
+
+TEST_F(VolumesTest, AVolumeThatTurnsUpOnAFullDiskIsCalledOverbooked) {
+  config_.profiles[0].disks[0].resources[kDiskIops].capacity = 50;
+  PutDatabase("Pending", R"({"numaNodes":[],"disks":[]})");
+  Turn();
+  EXPECT_FALSE(HasEvent("Overbooked"));
+  SetVolume("/mnt/disks/a/volume");
+  Turn();
+  Turn();
+  EXPECT_EQ(std::ranges::count(events_, "Overbooked", &kube::Event::reason), 1);
 }
 
 TEST_F(VolumesTest, ABoundVolumeHoldsTheSpaceThatItHasNotFilled) {
