@@ -1,7 +1,7 @@
 #include "extender/webhook/certificate_keeper.h"
 
 #include "absl/strings/escaping.h"
-#include "extender/webhook/json_patch.h"
+#include "kube/objects/json_patch.h"
 #include "support/log.h"
 
 namespace berth::webhook {
@@ -51,7 +51,7 @@ bool CertificateKeeper::IsTrusted() const {
 
 absl::Status CertificateKeeper::Publish(const Stored& stored, const std::string& certificate,
                                         WallTime now, const std::stop_token& stop) {
-  JsonPatch patch;
+  kube::JsonPatch patch;
   // With the version, the write fails if another replica has added its certificate meanwhile.
   patch.SetText("/metadata", "resourceVersion", stored.version);
   for (std::size_t at = 0; at < stored.bundles.size(); ++at) {

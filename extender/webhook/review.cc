@@ -1,7 +1,7 @@
 #include "extender/webhook/review.h"
 
 #include "absl/strings/escaping.h"
-#include "extender/webhook/scratch_volumes.h"
+#include "kube/objects/scratch_volumes.h"
 
 namespace berth::webhook {
 namespace {
@@ -13,12 +13,12 @@ bool IsExempt(Json request) {
          !request["object"]["metadata"]["annotations"]["kubernetes.io/config.mirror"].IsNull();
 }
 
-absl::Status Mutate(Json pod, const std::string& scheduler, PodChanges& changes) {
+absl::Status Mutate(Json pod, const std::string& scheduler, kube::PodChanges& changes) {
   // The API server has filled in its default by now.
   const std::string_view named = pod["spec"]["schedulerName"].Text();
   if (!scheduler.empty() && (named.empty() || named == "default-scheduler"))
     changes.patch.SetText("/spec", "schedulerName", scheduler);
-  return ReplaceScratchVolumes(pod, changes);
+  return kube::ReplaceScratchVolumes(pod, changes);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ absl::StatusOr<Review> ReviewPod(std::string body, const std::string& scheduler)
   const Json request = document.root()["request"];
   if (document.root()["kind"].Text() != "AdmissionReview" || request["uid"].Text().empty())
     return Invalid("the body is not an AdmissionReview with a request.uid");
-  PodChanges changes;
+  kube::PodChanges changes;
   const absl::Status status =
       IsExempt(request) ? absl::OkStatus() : Mutate(request["object"], scheduler, changes);
 

@@ -1,4 +1,4 @@
-#include "extender/webhook/scratch_volumes.h"
+#include "kube/objects/scratch_volumes.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "core/units/quantity.h"
 #include "kube/objects/pod.h"
 
-namespace berth::webhook {
+namespace berth::kube {
 namespace {
 
 struct ScratchVolume {
@@ -19,7 +19,7 @@ struct SpecContainer {
   Json object;
   std::string pointer;
   bool lasts = true;           // It is an app container or a sidecar.
-  kube::ScratchMounts mounts;  // Of the volumes that are being replaced.
+  ScratchMounts mounts;        // Of the volumes that are being replaced.
   std::vector<int> positions;  // Where those stand in its volumeMounts.
   Amounts added;               // The resources that it is to ask for.
 
@@ -80,7 +80,7 @@ absl::Status FindMounts(const std::vector<ScratchVolume>& volumes, SpecContainer
     }
     // The kubelet takes a relative path to be below the root.
     BERTH_ASSIGN_OR_RETURN(std::string path,
-                           Within(where, kube::CleanMountPath("/" + mount["mountPath"].String())));
+                           Within(where, CleanMountPath("/" + mount["mountPath"].String())));
     container.mounts.push_back({static_cast<int>(volume - volumes.begin()), std::move(path),
                                 mount["readOnly"].Bool() == true});
     container.positions.push_back(position);
@@ -146,20 +146,20 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
   for (const SpecContainer& each : containers) disks = std::max(disks, each.Limit(kDisk));
   if (disks > static_cast<Amount>(kMaxPools))
     return Invalid(fmt::format("the pod asks for more than the limit of {} disks", kMaxPools));
-  BERTH_ASSIGN_OR_RETURN(kube::ScratchLayout layout,
-                         kube::DecodeScratchLayout(pod["metadata"]["annotations"], disks));
+  BERTH_ASSIGN_OR_RETURN(ScratchLayout layout,
+                         DecodeScratchLayout(pod["metadata"]["annotations"], disks));
   const auto hold_disks = [&](SpecContainer& container) {
     const auto [entry, is_new] = layout.mounts.try_emplace(container.object["name"].String());
-    kube::ScratchMounts& mounts = entry->second;
+    ScratchMounts& mounts = entry->second;
     // The disks that it has asked for by itself, and that no volume takes, stay where they were.
     for (int disk = static_cast<int>(volumes.size()); is_new && disk < container.Limit(kDisk);
          ++disk)
       mounts.push_back({disk, layout.PathOf(disk)});
-    for (const kube::ScratchMount& mount : container.mounts) {
-      std::erase_if(mounts, [&](const kube::ScratchMount& old) { return old.path == mount.path; });
+    for (const ScratchMount& mount : container.mounts) {
+      std::erase_if(mounts, [&](const ScratchMount& old) { return old.path == mount.path; });
       mounts.push_back(mount);
     }
-    std::ranges::stable_sort(mounts, {}, &kube::ScratchMount::disk);
+    std::ranges::stable_sort(mounts, {}, &ScratchMount::disk);
     container.added.Set(kDisk, disks);
   };
   for (SpecContainer& each : containers) {
@@ -177,8 +177,8 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
       keeper->added.Set(kDiskSpace, space);
   }
   for (const SpecContainer& each : containers) AddToPatch(each, changes.patch);
-  changes.patch.SetText("/metadata/annotations", kube::kScratchMountsAnnotation,
-                        kube::EncodeScratchMounts(layout.mounts));
+  changes.patch.SetText("/metadata/annotations", kScratchMountsAnnotation,
+                        EncodeScratchMounts(layout.mounts));
   return absl::OkStatus();
 }
 
@@ -186,8 +186,8 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
 
 absl::Status ReplaceScratchVolumes(Json pod, PodChanges& changes) {
   const absl::StatusOr<std::vector<ScratchVolume>> volumes = NamedVolumes(pod);
-  return Within(kube::kScratchVolumesAnnotation,
+  return Within(kScratchVolumesAnnotation,
                 volumes.ok() ? Replace(pod, *volumes, changes) : volumes.status());
 }
 
-}  // namespace berth::webhook
+}  // namespace berth::kube

@@ -1,9 +1,9 @@
-#include "extender/webhook/json_patch.h"
+#include "kube/objects/json_patch.h"
 
 #include "absl/strings/str_replace.h"
 #include "core/text.h"
 
-namespace berth::webhook {
+namespace berth::kube {
 
 void JsonPatch::Set(const std::string& parent, std::string_view key, const std::string& value) {
   const std::string escaped = absl::StrReplaceAll(std::string(key), {{"~", "~0"}, {"/", "~1"}});
@@ -19,4 +19,4 @@ void JsonPatch::Remove(const std::string& pointer) {
 
 std::string JsonPatch::Encode() const { return "[" + Join(operations_, ",") + "]"; }
 
-}  // namespace berth::webhook
+}  // namespace berth::kube

@@ -6,9 +6,9 @@
 // webhook injects can then still mount it, and is converted when the API server calls again.
 #pragma once
 
-#include "extender/webhook/json_patch.h"
+#include "kube/objects/json_patch.h"
 
-namespace berth::webhook {
+namespace berth::kube {
 
 inline constexpr std::size_t kMostScratchVolumes = 64;
 
@@ -21,4 +21,4 @@ struct PodChanges {
 // has been converted already needs no change. A pure function.
 absl::Status ReplaceScratchVolumes(Json pod, PodChanges& changes);
 
-}  // namespace berth::webhook
+}  // namespace berth::kube

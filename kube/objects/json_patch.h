@@ -6,7 +6,7 @@
 
 #include "support/json.h"
 
-namespace berth::webhook {
+namespace berth::kube {
 
 // Operations apply in the order in which they were added. Not thread-safe.
 class JsonPatch {
@@ -26,4 +26,4 @@ class JsonPatch {
   std::vector<std::string> operations_;
 };
 
-}  // namespace berth::webhook
+}  // namespace berth::kube
