@@ -51,7 +51,7 @@ class ResourceReader {
         pod.pod_level.Set(limit.resource, limit.amount);
       }
     }
-    if (!pod.pod_level.empty()) Resize(pod.pod_level, status_, true);
+    if (status_.IsObject()) CountResize(pod);
     pod.overhead = List(spec_["overhead"]);
     return pod;
   }
@@ -98,15 +98,40 @@ class ResourceReader {
     return amounts;
   }
 
-  // While a resize is under way, the larger of the old and the new size counts.
-  void Resize(Amounts& requests, Json status, bool pod_level) {
-    if (!status["resources"].IsObject()) return;
-    Amounts actual = List(status["resources"]["requests"]);
-    actual.Raise(List(status["allocatedResources"]));
+  // Replaces the CPU and memory in `requests` by those that `list` has.
+  void Overlay(Amounts& requests, Json list) {
+    const Amounts amounts = List(list);
     for (const Resource resource : {kCpu, kMemory}) {
-      const std::optional<Amount> amount = actual.Find(resource);
-      if (!amount || (pod_level && !requests.Find(resource))) continue;
-      requests.Set(resource, resize_infeasible_ ? *amount : std::max(*amount, requests[resource]));
+      if (const std::optional<Amount> amount = amounts.Find(resource))
+        requests.Set(resource, *amount);
+    }
+  }
+
+  // A pod has three sizes: the one in its spec, the one that the kubelet has allocated, and the one
+  // that is in force. Each is summed over the containers, and the largest sum counts. So a pod that
+  // moves a CPU from one container to another does not grow. An infeasible spec does not count.
+  void CountResize(PodResources& pod) {
+    std::map<std::string_view, Json> statuses;
+    for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+      for (const Json status : status_[list]) statuses[status["name"].Text()] = status;
+    }
+    const Amounts wanted = EffectiveRequests(pod);
+    Amounts largest = resize_infeasible_ ? Amounts() : wanted;
+    PodResources sized = pod;
+    for (const bool in_force : {false, true}) {
+      const auto size_in = [&](Json status) {
+        return in_force ? status["resources"]["requests"] : status["allocatedResources"];
+      };
+      for (Container& container : sized.containers)
+        Overlay(container.requests, size_in(statuses[container.name]));
+      Amounts whole = sized.pod_level;
+      if (!whole.empty()) Overlay(whole, size_in(status_));
+      for (const Amounts::Entry& stated : pod.pod_level)
+        sized.pod_level.Set(stated.resource, whole[stated.resource]);
+      largest.Raise(EffectiveRequests(sized));
+    }
+    for (const Resource resource : {kCpu, kMemory}) {
+      if (largest[resource] != wanted[resource]) pod.pod_level.Set(resource, largest[resource]);
     }
   }
 
@@ -115,11 +140,6 @@ class ResourceReader {
     Container container{object["name"].String(), kind, List(object["resources"]["limits"])};
     for (const Amounts::Entry& request : List(object["resources"]["requests"])) {
       container.requests.Set(request.resource, request.amount);
-    }
-    if (kind == Container::Kind::kInit) return container;
-    const bool app = kind == Container::Kind::kApp;
-    for (const Json status : status_[app ? "containerStatuses" : "initContainerStatuses"]) {
-      if (status["name"].Text() == container.name) Resize(container.requests, status, false);
     }
     return container;
   }
