@@ -6,17 +6,51 @@
 #include <filesystem>
 #include <thread>
 
+#include "absl/strings/str_split.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/report/describe.h"
 #include "deviceplugin/report/load_meter.h"
-#include "kube/config/config_file.h"
+#include "kube/chart/values.h"
 #include "kube/objects/node_berth.h"
 #include "support/yaml.h"
 
 namespace berth::plugin {
 namespace {
+
+// Paths, labels and the names of devices can hold characters that a terminal would obey. They are
+// written as in JSON, so the result is still valid inside a string of JSON or YAML.
+std::string EscapeControls(std::string_view text) {
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
+    // UTF-8 writes the control characters from U+0080 to U+009F as 0xC2 and their number.
+    if (byte == 0xC2 && next >= 0x80 && next <= 0x9F) {
+      escaped += fmt::format("\\u{:04x}", next);
+      ++at;
+    } else if (byte < ' ' || byte == 0x7F) {
+      escaped += fmt::format("\\u{:04x}", byte);
+    } else {
+      escaped += text[at];
+    }
+  }
+  if (IsUtf8(escaped)) return escaped;
+  std::string ascii;
+  for (const unsigned char byte : escaped)
+    ascii += byte < 0x80 ? std::string(1, static_cast<char>(byte)) : fmt::format("\\u{:04x}", byte);
+  return ascii;
+}
+
+// For text whose line breaks are all its own.
+std::string EscapeEachLine(std::string_view text) {
+  std::string escaped;
+  for (const std::string& line : std::vector<std::string>(absl::StrSplit(std::string(text), '\n')))
+    escaped += EscapeControls(line) + "\n";
+  escaped.pop_back();
+  return escaped;
+}
 
 // The daemon asks the kubelet; with no cluster, its state files say the same.
 bool IsStatic(const HostPaths& host, const std::string& file) {
@@ -59,7 +93,7 @@ std::string Heading(const Disk& disk) {
   if (disk.is_default) facts.emplace_back("default");
   if (!disk.scratch) facts.emplace_back("no scratch");
   if (!disk.healthy) facts.push_back(disk.reason);
-  return fmt::format("disk {} ({})\n", disk.id, Join(facts, ", "));
+  return fmt::format("disk {} ({})\n", EscapeControls(disk.id), EscapeControls(Join(facts, ", ")));
 }
 
 }  // namespace
@@ -67,9 +101,10 @@ std::string Heading(const Disk& disk) {
 std::string ExplainReport(const std::string& name, const Report& report) {
   std::string text = fmt::format("{:<26} {:>11}  {:>10} {:>10} {:>6} {:>11}\n", "", "DETECTED",
                                  "OFFERED", "OUTSIDE", "FACTOR", "ROOM");
-  text += fmt::format("node {} ({}{} mode)\n", name,
-                      report.profile.empty() ? "" : "profile " + report.profile + ", ",
-                      ModeName(report.mode));
+  text +=
+      fmt::format("node {} ({}{} mode)\n", EscapeControls(name),
+                  report.profile.empty() ? "" : "profile " + EscapeControls(report.profile) + ", ",
+                  ModeName(report.mode));
   AddRows(report.resources, text);
   for (const NumaNode& numa : report.numa_nodes) {
     text += fmt::format("NUMA node {} (CPUs {})\n", numa.id, numa.cpus);
@@ -84,13 +119,16 @@ std::string ExplainReport(const std::string& name, const Report& report) {
   text += "\nroom = min(offered, (detected - outside) x factor), before pods' requests\n";
   if (any_assumed) text += "* assumed for this kind of disk; `calibrate PATH` measures it\n";
   for (const Condition& condition : report.conditions) {
-    text += fmt::format("! {} ({}): {}\n", condition.type, condition.reason, condition.message);
+    text += fmt::format("! {} ({}): {}\n", condition.type, condition.reason,
+                        EscapeControls(condition.message));
   }
   return text;
 }
 
-absl::StatusOr<std::string> Inspect(const InspectOptions& options) {
-  BERTH_ASSIGN_OR_RETURN(const Config config, kube::LoadConfig(options.config));
+namespace {
+
+absl::StatusOr<std::string> InspectMachine(const InspectOptions& options) {
+  BERTH_ASSIGN_OR_RETURN(const Config config, kube::LoadChartValues(options.config));
   Labels labels;
   for (const std::string& label : options.labels) {
     const std::size_t equals = label.find('=');
@@ -130,7 +168,15 @@ absl::StatusOr<std::string> Inspect(const InspectOptions& options) {
   }
   const std::string json = kube::EncodeNodeBerth(
       {.name = name, .observed_at = std::chrono::system_clock::now(), .report = std::move(report)});
-  return options.output == "json" ? IndentJson(json) + "\n" : JsonToYaml(json);
+  return EscapeEachLine(options.output == "json" ? IndentJson(json) + "\n" : JsonToYaml(json));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Inspect(const InspectOptions& options) {
+  absl::StatusOr<std::string> output = InspectMachine(options);
+  if (output.ok()) return output;
+  return absl::Status(output.status().code(), EscapeControls(Message(output.status())));
 }
 
 }  // namespace berth::plugin

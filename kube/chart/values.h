@@ -1,0 +1,16 @@
+// Reads a configuration, and refuses it if the Helm chart would. The daemons do not use this: a
+// configuration that has started them once must go on doing so.
+#pragma once
+
+#include <string>
+
+#include "core/model/config.h"
+#include "core/status.h"
+
+namespace berth::kube {
+
+// Like ParseConfig() and LoadConfig(), which also cover the chart's templates/validate.yaml.
+absl::StatusOr<Config> ParseChartValues(const std::string& text);
+absl::StatusOr<Config> LoadChartValues(const std::string& path);
+
+}  // namespace berth::kube
