@@ -5,8 +5,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
-#include <set>
 #include <sstream>
 
 #include "core/text.h"
@@ -19,17 +19,39 @@ constexpr std::size_t kMaxAliasBytes = 64 << 20;
 // The spellings that Kubernetes and Helm take for booleans, but for "y" and "n".
 std::optional<bool> PlainBool(const std::string& text) {
   static const std::map<std::string, bool> spellings = {
-      {"true", true},   {"True", true}, {"TRUE", true},   {"yes", true},
-      {"Yes", true},    {"on", true},   {"false", false}, {"False", false},
-      {"FALSE", false}, {"no", false},  {"No", false},    {"off", false}};
+      {"true", true}, {"True", true},   {"TRUE", true},   {"yes", true},    {"Yes", true},
+      {"on", true},   {"false", false}, {"False", false}, {"FALSE", false}, {"no", false},
+      {"No", false},  {"off", false},   {"YES", true},    {"On", true},     {"ON", true},
+      {"NO", false},  {"Off", false},   {"OFF", false}};
   const auto found = spellings.find(text);
   return found == spellings.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Rewrites an integer of YAML 1.1 that is not plain decimal. Any other text stays as it is.
+std::string InDecimal(const std::string& text) {
+  if (text.size() < 2 || std::isdigit(static_cast<unsigned char>(text[0])) == 0) return text;
+  std::string digits = text;
+  std::erase(digits, '_');
+  int base = digits[0] == '0' ? 8 : 10;
+  const char* begin = digits.data();
+  for (const auto& [prefix, its_base] : {std::pair("0x", 16), {"0o", 8}, {"0b", 2}}) {
+    if (!digits.starts_with(prefix)) continue;
+    base = its_base;
+    begin += 2;
+  }
+  std::uint64_t number = 0;
+  const char* end = digits.data() + digits.size();
+  const std::from_chars_result read = std::from_chars(begin, end, number, base);
+  return read.ec == std::errc() && read.ptr == end ? std::to_string(number) : text;
 }
 
 // Turns one YAML document into JSON text as it is parsed. That is several times faster than
 // yaml-cpp's own tree, and lets the limits apply before memory is spent. Throws as yaml-cpp does.
 class JsonBuilder : public YAML::EventHandler {
  public:
+  // `repeats` is that of ParseManifests(), or null for ParseDocuments().
+  explicit JsonBuilder(std::vector<std::string>* repeats) : repeats_(repeats) {}
+
   std::string Take() { return std::move(document_); }
 
   void OnDocumentStart(const YAML::Mark&) override { anchors_.clear(); }
@@ -42,9 +64,11 @@ class JsonBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     const bool is_key = !open_.empty() && open_.back().is_map && !open_.back().key;
-    const std::optional<bool> flag = tag == "?" && !is_key ? PlainBool(text) : std::nullopt;
-    Add(mark, {.json = flag ? (*flag ? "true" : "false") : JsonWriter().String(text).Take()},
-        anchor);
+    const bool plain = tag == "?" && !is_key;
+    if (const std::optional<bool> flag = plain ? PlainBool(text) : std::nullopt)
+      return Add(mark, {.json = *flag ? "true" : "false"}, anchor);
+    const bool as_kubectl = plain && repeats_ != nullptr;
+    Add(mark, {.json = JsonWriter().String(as_kubectl ? InDecimal(text) : text).Take()}, anchor);
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -78,7 +102,8 @@ class JsonBuilder : public YAML::EventHandler {
     bool mergeable = false;
     std::string items;
     std::optional<std::string> key;
-    std::set<std::string> keys;
+    int key_line = 0;
+    std::map<std::string, std::size_t> keys;  // Positions in `members`.
     Members members;
     Members merged;
   };
@@ -109,7 +134,8 @@ class JsonBuilder : public YAML::EventHandler {
     Value value;
     if (frame.is_map) {
       for (auto& member : frame.merged) {
-        if (frame.keys.insert(member.first).second) frame.members.push_back(std::move(member));
+        if (frame.keys.emplace(member.first, frame.members.size()).second)
+          frame.members.push_back(std::move(member));
       }
       for (const auto& [key, json] : frame.members) {
         frame.items.append(frame.items.empty() ? "" : ",").append(key).append(":").append(json);
@@ -137,25 +163,71 @@ class JsonBuilder : public YAML::EventHandler {
       }
     } else if (!frame.key) {
       if (!value.json.starts_with('"')) throw YAML::ParserException(mark, "a key is not text");
-      if (value.json != kMergeKey && !frame.keys.insert(value.json).second) {
+      if (repeats_ == nullptr && frame.keys.contains(value.json)) {
         throw YAML::ParserException(mark, "the key " + value.json + " is repeated");
       }
       frame.key = std::move(value.json);
+      frame.key_line = mark.line + 1;
     } else {
       if (frame.key == kMergeKey) {
         frame.merged.insert(frame.merged.end(), value.members.begin(), value.members.end());
       } else {
-        frame.members.emplace_back(std::move(*frame.key), std::move(value.json));
+        SetMember(frame, std::move(*frame.key), std::move(value.json));
       }
       frame.key.reset();
     }
   }
 
+  void SetMember(Frame& frame, std::string key, std::string json) {
+    const auto [position, is_new] = frame.keys.emplace(key, frame.members.size());
+    if (is_new) {
+      frame.members.emplace_back(std::move(key), std::move(json));
+    } else if (std::string& earlier = frame.members[position->second].second; earlier != json) {
+      repeats_->push_back(
+          fmt::format("{} on line {}", Quoted(key.substr(1, key.size() - 2)), frame.key_line));
+      earlier = std::move(json);
+    }
+  }
+
+  std::vector<std::string>* repeats_;
   std::vector<Frame> open_;
   std::map<YAML::anchor_t, Value> anchors_;
   std::size_t alias_bytes_ = 0;
   std::string document_;
 };
+
+// RapidJSON finds the first of two equal keys, and kubectl the last.
+void CopyWithLastKeys(Json value, JsonWriter& out, std::vector<std::string>& repeats) {
+  if (value.IsObject()) {
+    std::map<std::string_view, Json> members;
+    value.ForEachMember([&](std::string_view key, Json member) {
+      if (!members.insert_or_assign(key, member).second) repeats.push_back(Quoted(key));
+    });
+    out.BeginObject();
+    for (const auto& [key, member] : members) CopyWithLastKeys(member, out.Key(key), repeats);
+    out.EndObject();
+  } else if (value.IsArray()) {
+    out.BeginArray();
+    for (const Json item : value) CopyWithLastKeys(item, out, repeats);
+    out.EndArray();
+  } else if (value.IsText()) {
+    out.String(value.Text());
+  } else {
+    out.Raw(value.IsNull() ? "null" : value.Text());
+  }
+}
+
+bool RepeatsAKey(Json value) {
+  bool repeats = false;
+  std::vector<std::string_view> keys;
+  value.ForEachMember([&](std::string_view key, Json member) {
+    keys.push_back(key);
+    repeats = repeats || RepeatsAKey(member);
+  });
+  for (const Json item : value) repeats = repeats || RepeatsAKey(item);
+  std::sort(keys.begin(), keys.end());
+  return repeats || std::adjacent_find(keys.begin(), keys.end()) != keys.end();
+}
 
 // The objects of a stream of JSON objects, as `jq` and several runs of `kubectl -o json` write it.
 // None if the text is anything else.
@@ -233,12 +305,8 @@ void Emit(const YAML::Node& node, YAML::Emitter& out) {
   }
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text) {
-  Tidy(text);
-  if (auto documents = ParseJsonStream(text)) return *std::move(documents);
-
+absl::StatusOr<std::vector<JsonDocument>> ParseYaml(std::string text,
+                                                    std::vector<std::string>* repeats) {
   std::vector<JsonDocument> documents;
   // Each document takes at least one character, but yaml-cpp can find empty ones for ever in
   // text that it does not understand.
@@ -246,7 +314,7 @@ absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text) {
   std::istringstream stream(std::move(text));
   try {
     YAML::Parser parser(stream);
-    JsonBuilder builder;
+    JsonBuilder builder(repeats);
     while (parser.HandleNextDocument(builder)) {
       if (documents_left-- == 0) return Invalid("not YAML: a stray character between documents");
       BERTH_ASSIGN_OR_RETURN(JsonDocument document, JsonDocument::Parse(builder.Take()));
@@ -257,6 +325,28 @@ absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text) {
                                error.mark.column + 1, error.msg, LineOf(stream, error.mark.line)));
   }
   return documents;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text) {
+  Tidy(text);
+  if (auto documents = ParseJsonStream(text)) return *std::move(documents);
+  return ParseYaml(std::move(text), nullptr);
+}
+
+absl::StatusOr<std::vector<JsonDocument>> ParseManifests(std::string text,
+                                                         std::vector<std::string>& repeats) {
+  Tidy(text);
+  std::optional<std::vector<JsonDocument>> documents = ParseJsonStream(text);
+  if (!documents) return ParseYaml(std::move(text), &repeats);
+  for (JsonDocument& document : *documents) {
+    if (!RepeatsAKey(document.root())) continue;
+    JsonWriter out;
+    CopyWithLastKeys(document.root(), out, repeats);
+    BERTH_ASSIGN_OR_RETURN(document, JsonDocument::Parse(out.Take()));
+  }
+  return *std::move(documents);
 }
 
 std::string JsonToYaml(const std::string& json) {

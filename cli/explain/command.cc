@@ -20,8 +20,10 @@ absl::StatusOr<std::string> RunExplain(const CommonOptions& common, const Explai
     BERTH_RETURN_IF_ERROR(inventory.Add(pod.root(), Inventory::Origin::kCluster));
     wanted = kube::DecodePod(pod.root());
   }
-  const LoadOptions load{
-      .only_node = wanted.node, .reports_age = true, .budgets = wanted.node.empty()};
+  const LoadOptions load{.only_node = wanted.node,
+                         .reports_age = true,
+                         .budgets = wanted.node.empty(),
+                         .waiting_pods = wanted.node.empty()};
   BERTH_ASSIGN_OR_RETURN(const ClusterSnapshot cluster,
                          LoadSnapshot(common, load, std::move(inventory), notes));
   BERTH_ASSIGN_OR_RETURN(const std::size_t pod, FindPod(cluster, wanted.ns, wanted.name));

@@ -24,7 +24,7 @@ absl::StatusOr<std::size_t> FindPod(const ClusterSnapshot& cluster, const std::s
 std::string Explain(const ClusterSnapshot& cluster, std::size_t pod, const NodeUsage* measured) {
   const PodInfo& entry = cluster.pods[pod];
   const std::string key = entry.pod.Key();
-  if (entry.IsWaiting()) return Printable(ExplainWaiting(cluster, entry));
+  if (entry.IsWaiting()) return Printable(ExplainWaiting(cluster, pod));
   if (entry.pod.phase == kube::Pod::Phase::kEnded) {
     return Printable(key + " has ended, and holds no room.\n" + entry.ending + "\n");
   }

@@ -26,14 +26,15 @@ std::string ListPods(const ClusterSnapshot& cluster, const RoomPlan& room) {
 
 }  // namespace
 
-std::string ExplainHolds(const ClusterSnapshot& cluster, const PodInfo& entry) {
+std::string ExplainHolds(const ClusterSnapshot& cluster, const PodInfo& entry,
+                         const PeerCheck& peers) {
   const PodIdentity identity = entry.pod.Identity();
   std::string own;
   std::string others;
   int count = 0;
   for (const NodeInfo& info : cluster.nodes) {
     if (info.holds.empty()) continue;
-    const FilterResult result = cluster.Filter(info, entry);
+    const FilterResult result = cluster.Filter(info, entry, &peers);
     const auto* refusal = std::get_if<Refusal>(&result);
     const bool kept_out = refusal != nullptr && refusal->code == Refusal::Code::kRoomHeld;
     for (const Hold& hold : info.holds) {
@@ -49,7 +50,8 @@ std::string ExplainHolds(const ClusterSnapshot& cluster, const PodInfo& entry) {
          (others.empty() ? "" : "\nRoom that it would fit is held for other pods:\n" + others);
 }
 
-std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry) {
+std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry,
+                            const PeerCheck& peers) {
   const auto awaits_terminating = [&](const RoomPlan& room) {
     return fmt::format("\nIt will fit {} once the terminating pods there have gone.\n",
                        Where(cluster, room));
@@ -61,19 +63,22 @@ std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry
                 "That is, unless it is held back by what only the scheduler evaluates: {}.\n",
                 fmt::join(entry.unchecked_rules, ", "));
   if (MayPreempt(cluster, entry)) {
-    if (const std::optional<RoomPlan> victims = FindRoomPlan(cluster, entry, Movable::kVictims)) {
+    if (const std::optional<RoomPlan> victims =
+            FindRoomPlan(cluster, entry, peers, Movable::kVictims)) {
       if (victims->pods.empty()) return awaits_terminating(*victims);
       return fmt::format("\nIt would preempt these pods, to make room on {}:\n{}",
                          Where(cluster, *victims), ListPods(cluster, *victims)) +
              caveat;
     }
   }
-  std::optional<RoomPlan> movers = FindRoomPlan(cluster, entry, Movable::kWhateverPriority);
+  std::optional<RoomPlan> movers = FindRoomPlan(cluster, entry, peers, Movable::kWhateverPriority);
   const bool can_move = movers.has_value();
-  if (!movers) movers = FindRoomPlan(cluster, entry, Movable::kEvenIfTied);
+  if (!movers) movers = FindRoomPlan(cluster, entry, peers, Movable::kEvenIfTied);
   if (movers && movers->pods.empty()) return awaits_terminating(*movers);
   const std::string out =
-      fmt::format("\nIt can preempt nothing: {}.\n", WhyNoVictims(cluster, entry));
+      fmt::format("\nIt can preempt nothing: {}.\n", WhyNoVictims(cluster, entry, peers));
+  if (!movers && IsKeptOffByPods(cluster, entry, peers, Movable::kWhateverPriority))
+    return out + "Other pods are in its way by anti-affinity, spread or a host port.\n";
   if (!movers) return out + "Moving other pods would not help either.\n";
   return out +
          fmt::format("It would fit {} if these pods {}:\n{}", Where(cluster, *movers),

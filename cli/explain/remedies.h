@@ -6,10 +6,12 @@
 namespace berth::cli {
 
 // Lines about the room that is held for the pod, and about held room that keeps it off a node.
-std::string ExplainHolds(const ClusterSnapshot& cluster, const PodInfo& entry);
+std::string ExplainHolds(const ClusterSnapshot& cluster, const PodInfo& entry,
+                         const PeerCheck& peers);
 
 // Names the pods that the pod would preempt. If there are none, it says why, and names the pods
 // that would have to move.
-std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry);
+std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry,
+                            const PeerCheck& peers);
 
 }  // namespace berth::cli

@@ -5,6 +5,8 @@
 
 namespace berth::cli {
 
-std::string ExplainWaiting(const ClusterSnapshot& cluster, const PodInfo& entry);
+// `pod` is a position in `cluster.pods`. The snapshot is a copy, since other pods may be placed in
+// it.
+std::string ExplainWaiting(ClusterSnapshot cluster, std::size_t pod);
 
 }  // namespace berth::cli

@@ -4,63 +4,50 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "cli/input/input.h"
 #include "cli/input/json_edit.h"
+#include "cli/input/spec_checks.h"
 #include "core/text.h"
 #include "kube/objects/disruption_budget.h"
-#include "kube/objects/volume_objects.h"
 #include "support/yaml.h"
 
 namespace berth::cli {
 namespace {
 
-bool IsClusterScoped(std::string_view kind) {
-  return kind == "Node" || kind == "NodeBerth" || kind == "PersistentVolume" ||
-         kind == "PriorityClass";
-}
-
-bool IsUsed(std::string_view kind, Json object) {
-  // Other projects have a Job or a StatefulSet of their own.
-  const std::string_view version = object["apiVersion"].Text();
-  if (IsWorkloadKind(kind)) {
-    return version.empty() || version.starts_with("apps/") || version.starts_with("batch/");
-  }
-  return IsClusterScoped(kind) || kind == "Pod" || kind == "PersistentVolumeClaim" ||
-         kind == "PodDisruptionBudget";
-}
-
-// A misspelt kind must not be passed over as if it were somebody else's.
-absl::Status CheckKind(std::string_view kind) {
-  constexpr std::string_view kKinds[] = {"Node",
-                                         "NodeBerth",
-                                         "Pod",
-                                         "PersistentVolume",
-                                         "PersistentVolumeClaim",
-                                         "PodDisruptionBudget",
-                                         "PriorityClass",
-                                         "Deployment",
-                                         "ReplicaSet",
-                                         "StatefulSet",
-                                         "Job",
-                                         "List"};
-  const std::string text(kind);
-  for (const std::string_view known : kKinds) {
-    if (kind != known && absl::EqualsIgnoreCase(text, std::string(known))) {
-      return Invalid(fmt::format("kind {} is spelt {}", Quoted(kind), known));
-    }
-  }
-  if (std::all_of(text.begin(), text.end(), absl::ascii_isalnum)) return absl::OkStatus();
-  return Invalid(fmt::format("kind {} has more than letters and digits", Quoted(kind)));
-}
-
-std::string Title(std::string_view kind, Json metadata) {
+std::string Title(ObjectType type, Json metadata) {
+  const std::string_view kind = type.kind;
   const std::string_view name = metadata["name"].Text();
-  if (IsClusterScoped(kind)) return fmt::format("{} {}", kind, name);
+  if (type.IsClusterScoped()) return fmt::format("{} {}", kind, name);
   const std::string_view ns = metadata["namespace"].Text();
   return fmt::format("{} {}/{}", kind, ns.empty() ? "default" : ns,
                      name.empty() ? metadata["generateName"].Text() : name);
+}
+
+// Some kinds, such as an AccessList, only sound like lists.
+bool IsList(ObjectType type, Json object) {
+  constexpr std::string_view kEnding = "List";
+  if (!type.kind.ends_with(kEnding)) return false;
+  type.kind.remove_suffix(kEnding.size());
+  return type.kind.empty() || type.IsRead() || object["items"].IsArray();
+}
+
+Inventory::PersistentVolume DecodePersistentVolume(Json object) {
+  const Json spec = object["spec"];
+  const Json claim = spec["claimRef"];
+  const std::string_view ns = claim["namespace"].Text();
+  const bool is_held = claim.IsObject() && object["status"]["phase"].Text() != "Released";
+  return {kube::DecodeLocalVolume(object, {spec["storageClassName"].String()}),
+          kube::DecodeNodeSelector(spec["nodeAffinity"]["required"]),
+          is_held ? fmt::format("{}/{}", ns.empty() ? "default" : ns, claim["name"].Text()) : ""};
+}
+
+// The extender takes this taint off at a node's first report.
+void RemoveStartupTaints(Inventory::Contents& contents) {
+  for (auto& [name, node] : contents.nodes) {
+    const auto berth = contents.reports.find(name);
+    if (berth == contents.reports.end() || !berth->second.report) continue;
+    std::erase_if(node.taints, [](const Taint& taint) { return taint.key == kube::kStartupTaint; });
+  }
 }
 
 }  // namespace
@@ -69,13 +56,15 @@ absl::Status Inventory::AddPath(const std::string& path) {
   BERTH_ASSIGN_OR_RETURN(const std::vector<std::string> files, FilesAt(path));
   for (const std::string& file : files) {
     BERTH_ASSIGN_OR_RETURN(std::string text, ReadInput(file, kMaxFileBytes));
-    BERTH_RETURN_IF_ERROR(Within(InputName(file), AddText(std::move(text))));
+    BERTH_RETURN_IF_ERROR(Within(InputName(file), AddText(std::move(text), InputName(file))));
   }
   return absl::OkStatus();
 }
 
-absl::Status Inventory::AddText(std::string text) {
-  BERTH_ASSIGN_OR_RETURN(const auto documents, ParseDocuments(std::move(text)));
+absl::Status Inventory::AddText(std::string text, const std::string& name) {
+  std::vector<std::string> repeats;
+  BERTH_ASSIGN_OR_RETURN(const auto documents, ParseManifests(std::move(text), repeats));
+  NoteAll(repeats, "took the last value of each repeated key in " + name, notes_);
   for (std::size_t i = 0; i < documents.size(); ++i) {
     const absl::Status status = Add(documents[i].root(), Origin::kFile);
     if (status.ok()) continue;
@@ -86,51 +75,64 @@ absl::Status Inventory::AddText(std::string text) {
 
 absl::Status Inventory::Add(Json document, Origin origin) {
   ++documents_;
-  return AddItem(document, "", origin);
+  return AddItem(document, {}, origin);
 }
 
-absl::Status Inventory::AddItem(Json item, std::string_view implied_kind, Origin origin) {
-  const std::string_view kind = item["kind"].IsNull() ? implied_kind : item["kind"].Text();
-  if (item.IsArray() || kind.ends_with("List")) {
-    const Json items = item.IsArray() ? item : item["items"];
-    if (!items.IsNull() && !items.IsArray()) return Invalid("items must be a list");
-    // The items of a typed list, such as a PodList, have no kind of their own.
-    const std::string_view item_kind = item.IsArray() ? "" : kind.substr(0, kind.size() - 4);
-    int number = 0;
-    for (const Json member : items) {
-      BERTH_RETURN_IF_ERROR(
-          Within(fmt::format("item {}", ++number), AddItem(member, item_kind, origin)));
-    }
+absl::Status Inventory::AddList(Json items, ObjectType implied, Origin origin) {
+  if (!items.IsNull() && !items.IsArray()) return Invalid("items must be a list");
+  int number = 0;
+  for (const Json item : items) {
+    ++number;
+    if (item.IsNull()) continue;
+    BERTH_RETURN_IF_ERROR(Within(fmt::format("item {}", number), AddItem(item, implied, origin)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Inventory::AddItem(Json item, ObjectType implied, Origin origin) {
+  if (item.IsArray()) return AddList(item, {}, origin);
+  ObjectType type = implied;
+  if (!item["kind"].IsNull()) type.kind = item["kind"].Text();
+  if (!item["apiVersion"].IsNull()) type.api_version = item["apiVersion"].Text();
+  if (!item.IsObject() || type.kind.empty())
+    return Invalid("not a Kubernetes object: it has no kind");
+  if (IsList(type, item)) {
+    // The items of a typed list, such as a PodList, have no type of their own.
+    type.kind.remove_suffix(std::string_view("List").size());
+    return AddList(item["items"], type.kind.empty() ? ObjectType() : type, origin);
+  }
+  if (!type.IsRead()) {
+    BERTH_ASSIGN_OR_RETURN(const std::string name, type.NameAsForeign());
+    ++passed_over_[name];
     return absl::OkStatus();
   }
-  if (!item.IsObject() || kind.empty()) return Invalid("not a Kubernetes object: it has no kind");
-  if (!IsUsed(kind, item)) {
-    BERTH_RETURN_IF_ERROR(CheckKind(kind));
-    ++passed_over_[std::string(kind)];
-    return absl::OkStatus();
-  }
-  if (!ns_.empty() && !IsClusterScoped(kind) && item["metadata"]["namespace"].Text().empty()) {
+  if (!ns_.empty() && !type.IsClusterScoped() && item["metadata"]["namespace"].Text().empty()) {
     BERTH_ASSIGN_OR_RETURN(const JsonDocument moved, InNamespace(item, ns_));
-    return AddItem(moved.root(), kind, origin);
+    return AddItem(moved.root(), type, origin);
   }
 
   const bool named = !item["metadata"]["name"].Text().empty();
   const bool gets_name =
-      (kind == "Pod" || kind == "Job") && item["metadata"]["generateName"].IsText();
-  if (!named && !gets_name) return Invalid(fmt::format("a {} has no metadata.name", kind));
-  const std::string title = Title(kind, item["metadata"]);
+      (type.kind == "Pod" || type.IsWorkload()) && item["metadata"]["generateName"].IsText();
+  if (!named && !gets_name) return Invalid(fmt::format("a {} has no metadata.name", type.kind));
+  const std::string title = Title(type, item["metadata"]);
   if (origin == Origin::kFile) {
-    if (named && !in_files_.insert(title).second) return Invalid(title + " is given twice");
-    return Within(title, AddObject(kind, item, origin));
+    if (named && !in_files_.insert(title).second) {
+      given_twice_.push_back(title);
+    } else if (type.kind == "Pod" && named && pod_positions_.contains(title)) {
+      notes_.push_back(title + " replaces the cluster's pod of that name");
+    }
+    return Within(title, AddObject(type, item, origin));
   }
   if (in_files_.contains(title)) return absl::OkStatus();
-  if (const absl::Status status = AddObject(kind, item, origin); !status.ok()) {
+  if (const absl::Status status = AddObject(type, item, origin); !status.ok()) {
     notes_.push_back(fmt::format("passed over {}: {}", title, Message(status)));
   }
   return absl::OkStatus();
 }
 
-absl::Status Inventory::AddObject(std::string_view kind, Json object, Origin origin) {
+absl::Status Inventory::AddObject(ObjectType type, Json object, Origin origin) {
+  const std::string_view kind = type.kind;
   const std::string name = object["metadata"]["name"].String();
   if (kind == "Pod") return AddPod(object, origin);
   if (kind == "Node") {
@@ -141,62 +143,68 @@ absl::Status Inventory::AddObject(std::string_view kind, Json object, Origin ori
     contents_.reports[name] = std::move(berth);
     if (origin == Origin::kFile) unknown_report_keys_.merge(kube::UnknownReportKeys(object));
   } else if (kind == "PersistentVolume") {
-    if (const auto local = kube::DecodeLocalVolume(object))
-      contents_.volumes.volumes[name] = local->volume;
+    contents_.volumes[name] = DecodePersistentVolume(object);
   } else if (kind == "PersistentVolumeClaim") {
     const Claim claim = kube::DecodeClaim(object);
-    contents_.volumes.claims[claim.key] = claim;
+    contents_.claims[claim.key] = claim;
   } else if (kind == "PodDisruptionBudget") {
     if (auto budget = kube::DecodeDisruptionBudget(object))
       contents_.budgets.Put(*std::move(budget));
+  } else if (kind == "ResourceQuota") {
+    BERTH_ASSIGN_OR_RETURN(const ResourceQuota quota, DecodeResourceQuota(object));
+    contents_.quotas[quota.ns + "/" + name] = quota;
+  } else if (kind == "Namespace") {
+    admission_.AddNamespace(object);
   } else if (kind == "PriorityClass") {
-    const std::int64_t value = object["value"].Integer().value_or(INT64_MAX);
-    if (value < INT32_MIN || value > INT32_MAX)
-      return Invalid("value must be a whole number of 32 bits");
-    priority_classes_[name] = {static_cast<std::int32_t>(value),
-                               object["preemptionPolicy"].Text() != "Never"};
-    if (object["globalDefault"].Bool() == true) priority_classes_[""] = priority_classes_[name];
+    return admission_.AddPriorityClass(object);
   } else {
-    // `kubectl get all` lists a Deployment's ReplicaSets too, whose pods are the Deployment's.
-    if (kind == "ReplicaSet" && object["metadata"]["ownerReferences"].size() != 0) {
-      return absl::OkStatus();
-    }
-    BERTH_ASSIGN_OR_RETURN(Workload workload, DecodeWorkload(kind, object));
-    if (name.empty()) {
-      workload.pattern.pod.name =
-          fmt::format("{}{}", object["metadata"]["generateName"].Text(), workloads_.size());
-    }
-    workloads_.emplace_back(contents_.pods.size(), std::move(workload));
+    return AddWorkload(kind, object);
   }
+  return absl::OkStatus();
+}
+
+absl::Status Inventory::AddWorkload(std::string_view kind, Json object) {
+  const Json metadata = object["metadata"];
+  std::string name = metadata["name"].String();
+  if (name.empty()) name = fmt::format("{}{}", metadata["generateName"].Text(), workloads_.size());
+  BERTH_ASSIGN_OR_RETURN(Workload workload, DecodeWorkload(kind, name, object));
+  const auto [position, is_new] = workload_positions_.try_emplace(
+      fmt::format("{} {}/{}", kind, workload.ns(), name), workloads_.size());
+  if (is_new) workloads_.push_back({.pods_before = contents_.pods.size()});
+  workloads_[position->second].workload = std::move(workload);
   return absl::OkStatus();
 }
 
 absl::Status Inventory::AddPod(Json object, Origin origin) {
   if (origin == Origin::kFile) BERTH_RETURN_IF_ERROR(CheckPodSpec(object["spec"]));
-  PodInfo entry = DecodePodInfo(object);
+  PodInfo entry = origin == Origin::kFile ? DecodeFilePod(object) : DecodePodInfo(object);
   std::vector<PodInfo>& pods = contents_.pods;
   if (entry.pod.name.empty()) {
     entry.pod.name = fmt::format("{}{}", object["metadata"]["generateName"].Text(), pods.size());
     pods.push_back(std::move(entry));
     return absl::OkStatus();
   }
-  const auto [position, is_new] = pod_positions_.try_emplace(entry.pod.Key(), pods.size());
-  if (is_new) {
-    pods.push_back(std::move(entry));
-  } else {
-    if (origin == Origin::kFile) {
-      notes_.push_back(
-          fmt::format("Pod {} replaces the cluster's pod of that name", position->first));
-    }
-    pods[position->second] = std::move(entry);
-  }
+  const auto [position, is_new] = pod_positions_.try_emplace("Pod " + entry.pod.Key(), pods.size());
+  if (is_new) pods.emplace_back();
+  pods[position->second] = std::move(entry);
   return absl::OkStatus();
 }
 
 bool Inventory::AnyPod(absl::FunctionRef<bool(const PodInfo&)> matches) const {
   return std::ranges::any_of(contents_.pods, matches) ||
-         std::ranges::any_of(workloads_,
-                             [&](const auto& placed) { return matches(placed.second.pattern); });
+         std::ranges::any_of(workloads_, [&](const GivenWorkload& given) {
+           return matches(given.workload.pattern->entry);
+         });
+}
+
+bool Inventory::HasWaitingPods() const {
+  return AnyPod([](const PodInfo& entry) { return entry.IsWaiting(); });
+}
+
+bool Inventory::NeedsNamespaces() const {
+  return HasWaitingPods() && AnyPod([](const PodInfo& entry) {
+           return !entry.namespace_choices.empty() || Admission::DependsOnNamespace(entry);
+         });
 }
 
 bool Inventory::NeedsVolumes() const {
@@ -211,18 +219,6 @@ bool Inventory::NeedsPriorityClasses() const {
   return AnyPod([](const PodInfo& entry) { return !entry.priority_class.value_or("").empty(); });
 }
 
-// Does what the API server does when the pod is created.
-void Inventory::FillInPriority(PodInfo& entry, std::set<std::string>& unknown) const {
-  if (!entry.priority_class) return;
-  const auto found = priority_classes_.find(*entry.priority_class);
-  if (found != priority_classes_.end()) {
-    entry.pod.demand.priority = found->second.value;
-    entry.needs.may_preempt &= found->second.may_preempt;
-  } else if (!entry.priority_class->empty()) {
-    unknown.insert(*entry.priority_class);
-  }
-}
-
 absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
   notes.insert(notes.end(), notes_.begin(), notes_.end());
   for (const auto& [kind, count] : passed_over_) {
@@ -232,36 +228,18 @@ absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
     notes.push_back("passed over unknown keys of NodeBerths: " +
                     Quoted(Join(unknown_report_keys_, ", ")));
   }
-  std::set<std::string> unknown;
-  for (PodInfo& entry : contents_.pods) FillInPriority(entry, unknown);
-  for (auto& [position, workload] : workloads_) FillInPriority(workload.pattern, unknown);
-  if (!unknown.empty()) {
-    notes.push_back("took 0 for the priority of each PriorityClass that is not in the input: " +
-                    Quoted(Join(unknown, ", ")));
-  }
-  if (workloads_.empty()) return std::move(contents_);
+  NoteAll(given_twice_, "took the last of each object that is given twice", notes);
 
-  std::vector<PodInfo> pods;
-  auto given = contents_.pods.begin();
-  std::int64_t made = 0;
-  for (const auto& [position, workload] : workloads_) {
-    const std::vector<PodInfo> missing = MissingPods(workload, contents_.pods, contents_.volumes);
-    if ((made += std::ssize(missing)) > kMaxReplicas) {
-      return Invalid(
-          fmt::format("the workloads make more than the limit of {} pods", kMaxReplicas));
-    }
-    if (std::ssize(missing) < workload.replicas) {
-      notes.push_back(fmt::format("{} {} has {} of its {} pods already; they stay as they are",
-                                  workload.kind, workload.pattern.pod.Key(),
-                                  workload.replicas - std::ssize(missing), workload.replicas));
-    }
-    const auto before = contents_.pods.begin() + position;
-    pods.insert(pods.end(), given, before);
-    pods.insert(pods.end(), missing.begin(), missing.end());
-    given = before;
-  }
-  pods.insert(pods.end(), given, contents_.pods.end());
-  contents_.pods = std::move(pods);
+  std::vector<PodInfo*> all;
+  for (PodInfo& entry : contents_.pods) all.push_back(&entry);
+  for (GivenWorkload& given : workloads_) all.push_back(&given.workload.pattern->entry);
+  for (const PodInfo* entry : all) admission_.ExpectPodsIn(entry->pod.ns);
+  for (PodInfo* entry : all) admission_.Complete(*entry);
+  admission_.AddNotes(notes);
+
+  RemoveStartupTaints(contents_);
+  BERTH_ASSIGN_OR_RETURN(contents_.pods, WithMissingPods(std::move(contents_.pods), workloads_,
+                                                         contents_.nodes, notes));
   return std::move(contents_);
 }
 

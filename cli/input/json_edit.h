@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "kube/objects/json_patch.h"
 #include "support/json.h"
 
 namespace berth::cli {
@@ -14,5 +15,9 @@ void CopyMembersBut(std::string_view left_out, Json object, JsonWriter& out);
 
 // Returns a copy of `object` whose metadata.namespace is `ns`.
 absl::StatusOr<JsonDocument> InNamespace(Json object, std::string_view ns);
+
+// Returns a copy of `document` with `patch` applied. The patch may set members of objects, and
+// remove members and items.
+absl::StatusOr<JsonDocument> Patched(Json document, const kube::JsonPatch& patch);
 
 }  // namespace berth::cli

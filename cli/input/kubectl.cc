@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "kube/objects/disruption_budget.h"
 #include "kube/objects/pod_usage_json.h"
+#include "kube/objects/rate_quota.h"
 #include "support/files.h"
 
 namespace berth::cli {
@@ -134,6 +135,14 @@ absl::Status Kubectl::ListBudgets(Inventory& inventory) const {
 
 absl::Status Kubectl::ListPriorityClasses(Inventory& inventory) const {
   return List("/apis/scheduling.k8s.io/v1/priorityclasses", "", inventory);
+}
+
+absl::Status Kubectl::ListNamespaces(Inventory& inventory) const {
+  return List("/api/v1/namespaces", "", inventory);
+}
+
+absl::Status Kubectl::ListQuotas(Inventory& inventory) const {
+  return List(kube::kQuotasPath, "", inventory);
 }
 
 }  // namespace berth::cli

@@ -24,6 +24,8 @@ class Kubectl {
   absl::Status ListVolumes(Inventory& inventory) const;
   absl::Status ListBudgets(Inventory& inventory) const;
   absl::Status ListPriorityClasses(Inventory& inventory) const;
+  absl::Status ListNamespaces(Inventory& inventory) const;
+  absl::Status ListQuotas(Inventory& inventory) const;
 
   // Asks a node's plugin, through the API server's proxy, what the node's pods use at this moment.
   absl::StatusOr<NodeUsage> GetUsage(const PluginPod& plugin) const;

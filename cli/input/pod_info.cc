@@ -2,75 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "absl/strings/ascii.h"
-#include "core/text.h"
-#include "core/units/quantity.h"
+#include "cli/input/json_edit.h"
 #include "kube/objects/node_selector.h"
+#include "kube/objects/pod_relations.h"
 
 namespace berth::cli {
 namespace {
-
-bool IsExtended(std::string_view resource) { return resource.find('/') != std::string_view::npos; }
-
-absl::Status CheckAmounts(Json amounts) {
-  if (!amounts.IsNull() && !amounts.IsObject()) return Invalid("must be a map of amounts");
-  return amounts.TryEachMember([](std::string_view name, Json value) {
-    if (value.IsNull()) return absl::OkStatus();
-    const auto parse = [&](Rounding rounding) {
-      return ParseQuantity(value.Text(), Resource::Named(name), rounding);
-    };
-    const absl::StatusOr<Amount> amount = parse(Rounding::kUp);
-    // The API server takes a quantity that overflows. Such a pod is refused, with that reason.
-    if (absl::IsOutOfRange(amount.status())) return absl::OkStatus();
-    if (IsExtended(name) && amount != parse(Rounding::kDown)) {
-      return Invalid(
-          fmt::format("{}: {} is not a whole number; m means thousandths, and M millions", name,
-                      Quoted(value.Text())));
-    }
-    return Within(name, amount.status());
-  });
-}
-
-absl::Status CheckResources(Json resources) {
-  if (!resources.IsNull() && !resources.IsObject()) return Invalid("must be a map");
-  return resources.TryEachMember([](std::string_view key, Json value) {
-    if (key == "requests" || key == "limits") return Within(key, CheckAmounts(value));
-    if (key == "claims") return absl::OkStatus();
-    return Invalid(fmt::format("unknown key \"{}\"; amounts go under requests or limits", key));
-  });
-}
-
-// Refuses a key that is one of `keys` but for its case or a final s.
-absl::Status CheckSpelling(Json object, std::initializer_list<std::string_view> keys) {
-  const auto stem = [](std::string_view key) {
-    if (key.ends_with('s')) key.remove_suffix(1);
-    return absl::AsciiStrToLower(std::string(key));
-  };
-  return object.TryEachMember([&](std::string_view given, Json) {
-    for (const std::string_view key : keys) {
-      if (given != key && stem(given) == stem(key))
-        return Invalid(fmt::format("\"{}\" is spelt {}", given, key));
-    }
-    return absl::OkStatus();
-  });
-}
-
-absl::Status CheckContainers(Json spec, std::string_view list) {
-  if (!spec[list].IsNull() && !spec[list].IsArray()) {
-    return Invalid(fmt::format("{} must be a list", list));
-  }
-  int index = 0;
-  for (const Json container : spec[list]) {
-    const std::string path = fmt::format("{}[{}]", list, index++);
-    if (!container.IsObject()) return Invalid(path + " must be a map");
-    if (!container["requests"].IsNull() || !container["limits"].IsNull()) {
-      return Invalid(path + ": requests and limits go under resources");
-    }
-    BERTH_RETURN_IF_ERROR(Within(path, CheckSpelling(container, {"resources"})));
-    BERTH_RETURN_IF_ERROR(Within(path + ".resources", CheckResources(container["resources"])));
-  }
-  return absl::OkStatus();
-}
 
 void ReadBoundStatus(Json status, PodInfo& entry) {
   for (const Json condition : status["conditions"])
@@ -85,11 +22,50 @@ void ReadBoundStatus(Json status, PodInfo& entry) {
   }
 }
 
+std::vector<NamespaceChoice> ReadNamespaceChoices(Json affinity) {
+  std::vector<NamespaceChoice> choices;
+  for (const bool anti : {false, true}) {
+    std::size_t position = 0;
+    for (const Json term : affinity[anti ? "podAntiAffinity" : "podAffinity"]
+                                   ["requiredDuringSchedulingIgnoredDuringExecution"]) {
+      NamespaceChoice choice{anti, position++,
+                             kube::DecodeLabelSelector(term["namespaceSelector"])};
+      for (const Json name : term["namespaces"]) choice.names.push_back(name.String());
+      if (!choice.labels.empty()) choices.push_back(std::move(choice));
+    }
+  }
+  return choices;
+}
+
+std::vector<std::string_view> UncheckedRules(Json spec, const PodInfo& entry) {
+  const PodTraits& traits = entry.pod.traits;
+  std::size_t label_bytes = 0;
+  for (const auto& [key, value] : entry.labels) label_bytes += key.size() + value.size() + 2;
+  const std::pair<std::string_view, bool> rules[] = {
+      {"attach limits, and where a provisioner can make a volume", !entry.pod.claims.empty()},
+      {"resource claims", spec["resourceClaims"].size() != 0},
+      {"scheduling gates", spec["schedulingGates"].size() != 0},
+      {"what a RuntimeClass adds",
+       entry.priority_class && !spec["runtimeClassName"].Text().empty()},
+      {"labels past the first 4 KiB", label_bytes > PackedLabels::kMaxBytes},
+      {"spread constraints and host ports past the first 64",
+       spec["topologySpreadConstraints"].size() > kube::kMostPodTerms ||
+           (traits.relations != nullptr &&
+            traits.relations->host_ports.size() == kube::kMostPodTerms)}};
+  std::vector<std::string_view> unchecked;
+  for (const auto& [name, present] : rules) {
+    if (present) unchecked.push_back(name);
+  }
+  return unchecked;
+}
+
 }  // namespace
 
 PodInfo DecodePodInfo(Json object) {
   PodInfo entry{.pod = kube::DecodePod(object),
                 .labels = kube::DecodeLabels(object["metadata"]["labels"])};
+  entry.quota_use = DecodeQuotaUse(object["spec"]);
+  entry.namespace_choices = ReadNamespaceChoices(object["spec"]["affinity"]);
   if (object["spec"]["priority"].IsNull())
     entry.priority_class = object["spec"]["priorityClassName"].String();
   if (entry.pod.phase == kube::Pod::Phase::kEnded) {
@@ -104,7 +80,7 @@ PodInfo DecodePodInfo(Json object) {
     return entry;
   }
   entry.needs = kube::DecodeSchedulingNeeds(object);
-  entry.unchecked_rules = kube::UncheckedRules(object["spec"]);
+  entry.unchecked_rules = UncheckedRules(object["spec"], entry);
   for (const Json condition : object["status"]["conditions"]) {
     if (condition["type"].Text() == "PodScheduled") {
       entry.scheduler_message = condition["message"].String();
@@ -113,21 +89,16 @@ PodInfo DecodePodInfo(Json object) {
   return entry;
 }
 
-absl::Status CheckPodSpec(Json spec) {
-  BERTH_RETURN_IF_ERROR(
-      CheckSpelling(spec, {"initContainers", "nodeName", "nodeSelector", "tolerations"}));
-  BERTH_RETURN_IF_ERROR(CheckContainers(spec, "initContainers"));
-  BERTH_RETURN_IF_ERROR(CheckContainers(spec, "containers"));
-  if (spec["containers"].size() == 0) return Invalid("it has no containers");
-  BERTH_RETURN_IF_ERROR(Within("overhead", CheckAmounts(spec["overhead"])));
-  for (const char* key : {"requests", "limits"}) {
-    BERTH_RETURN_IF_ERROR(spec["resources"][key].TryEachMember([](std::string_view name, Json) {
-      return IsExtended(name)
-                 ? Invalid(fmt::format("resources: {} goes under a container's resources", name))
-                 : absl::OkStatus();
-    }));
+PodInfo DecodeFilePod(Json object) {
+  PodInfo entry = DecodePodInfo(object);
+  entry.is_new = entry.pod.uid.empty() && object["status"]["phase"].IsNull();
+  if (entry.is_new &&
+      !object["metadata"]["annotations"][kube::kScratchVolumesAnnotation].IsNull()) {
+    JsonWriter out;
+    CopyJson(object, out);
+    entry.source = out.Take();
   }
-  return Within("resources", CheckResources(spec["resources"]));
+  return entry;
 }
 
 }  // namespace berth::cli

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "cli/input/json_edit.h"
+#include "cli/input/spec_checks.h"
 #include "kube/objects/node_selector.h"
 #include "kube/objects/volume_objects.h"
 #include "kube/objects/workload.h"
@@ -24,100 +24,135 @@ absl::StatusOr<std::int64_t> Count(Json holder, std::string_view key, std::int64
   return count;
 }
 
-absl::Status CheckCounts(std::string_view kind, Json workload) {
-  const Json spec = workload["spec"];
-  if (kind != "Job") return Count(spec, "replicas", 1, kMaxReplicas).status();
+// `object` is a CronJob's jobTemplate, or else the workload.
+absl::StatusOr<std::int64_t> ReadReplicas(std::string_view kind, Json object) {
+  const Json spec = object["spec"];
+  if (kind != "Job" && kind != "CronJob") {
+    BERTH_RETURN_IF_ERROR(
+        Within("spec", CheckSpelling(spec, {"replicas", "volumeClaimTemplates"})));
+    return Count(spec, "replicas", 1, kMaxReplicas);
+  }
+  BERTH_RETURN_IF_ERROR(Within("spec", CheckSpelling(spec, {"parallelism", "completions"})));
   BERTH_RETURN_IF_ERROR(Count(spec, "parallelism", 1, kMaxReplicas).status());
   BERTH_RETURN_IF_ERROR(Count(spec, "completions", 0).status());
-  return Count(workload["status"], "succeeded", 0).status();
+  BERTH_RETURN_IF_ERROR(Count(object["status"], "succeeded", 0).status());
+  return kube::WantedPods("Job", object);
 }
 
-// The pod that the controller would send: the template in the workload's namespace, with a volume
-// for each claim template. Such a volume replaces one of the same name.
-absl::StatusOr<JsonDocument> PodOf(Json workload) {
-  const Json pattern = workload["spec"]["template"];
-  const std::string_view name = workload["metadata"]["name"].Text();
-  JsonWriter out;
-  out.BeginObject().Key("metadata").BeginObject().Field("name", name);
-  CopyJson(workload["metadata"]["namespace"], out.Key("namespace"));
-  CopyJson(pattern["metadata"]["labels"], out.Key("labels"));
-  CopyJson(pattern["metadata"]["annotations"], out.Key("annotations"));
-  CopyMembersBut("volumes", pattern["spec"], out.EndObject().Key("spec").BeginObject());
-  out.Key("volumes").BeginArray();
+std::string WithGroup(std::string_view kind) {
+  if (kind == "ReplicationController") return std::string(kind);
+  return fmt::format("{}.{}", kind, kind.ends_with("Job") ? "batch" : "apps");
+}
+
+void WriteMetadata(const Workload& workload, Json ns, Json given, JsonWriter& out) {
+  const std::string& name = workload.self.name;
+  const bool of_job = workload.kind.ends_with("Job");
+  CopyJson(ns, out.BeginObject().Field("name", name).Key("namespace"));
+  CopyJson(given["annotations"], out.Key("annotations"));
+  CopyMembersBut("", given["labels"], out.Key("labels").BeginObject());
+  for (const char* label : {"job-name", "batch.kubernetes.io/job-name"}) {
+    if (of_job && given["labels"][label].IsNull()) out.Field(label, name);
+  }
+  // A Deployment's pods belong to its ReplicaSet, and a CronJob's to its Job.
+  std::string_view kind = workload.kind;
+  std::string_view version = kind == "ReplicationController" ? "v1" : "apps/v1";
+  if (kind == "Deployment") kind = "ReplicaSet";
+  if (of_job) std::tie(kind, version) = std::pair("Job", "batch/v1");
+  out.EndObject().Key("ownerReferences").BeginArray().BeginObject().Field("apiVersion", version);
+  out.Field("kind", kind).Field("name", name).Key("controller").Bool(true);
+  out.EndObject().EndArray().EndObject();
+}
+
+void WriteTolerations(const Workload& workload, Json spec, JsonWriter& out) {
+  const auto tolerate = [&](std::string_view key, std::string_view effect) {
+    out.BeginObject().Field("key", key).Field("operator", "Exists").Field("effect", effect);
+    out.EndObject();
+  };
+  out.BeginArray();
+  for (const Json toleration : spec["tolerations"]) CopyJson(toleration, out);
+  // A pod that names its node never comes before the scheduler.
+  if (!workload.node.empty()) tolerate("", "NoSchedule");
+  if (workload.kind == "DaemonSet") {
+    const std::string prefix = "node.kubernetes.io/";
+    for (const char* key : {"not-ready", "unreachable"}) tolerate(prefix + key, "NoExecute");
+    for (const char* key : {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"})
+      tolerate(prefix + key, "NoSchedule");
+    if (spec["hostNetwork"].Bool() == true) tolerate(prefix + "network-unavailable", "NoSchedule");
+  }
+  out.EndArray();
+}
+
+// Each claim template gives a volume, which replaces one of the same name.
+void WriteVolumes(const Workload& workload, Json spec, JsonWriter& out) {
+  out.BeginArray();
   std::set<std::string_view> claimed;
-  for (const Json claim : workload["spec"]["volumeClaimTemplates"]) {
+  for (const Json claim : spec["volumeClaimTemplates"]) {
     const std::string_view volume = claim["metadata"]["name"].Text();
     claimed.insert(volume);
     out.BeginObject().Field("name", volume).Key("persistentVolumeClaim").BeginObject();
-    out.Field("claimName", fmt::format("{}-{}", volume, name)).EndObject().EndObject();
+    out.Field("claimName", fmt::format("{}-{}", volume, workload.self.name));
+    out.EndObject().EndObject();
   }
-  for (const Json volume : pattern["spec"]["volumes"]) {
+  for (const Json volume : spec["template"]["spec"]["volumes"]) {
     if (!claimed.contains(volume["name"].Text())) CopyJson(volume, out);
   }
-  return JsonDocument::Parse(out.EndArray().EndObject().EndObject().Take());
+  out.EndArray();
 }
 
-PodInfo Replica(const Workload& workload, std::int64_t ordinal, Volumes& volumes) {
-  const std::string suffix = fmt::format("-{}", ordinal);
-  PodInfo replica = workload.pattern;
-  replica.pod.name += suffix;
-  for (Claim claim : workload.claim_templates) {
-    const std::string pattern = std::exchange(claim.key, claim.key + suffix);
-    std::ranges::replace(replica.pod.claims, pattern, claim.key);
-    std::ranges::replace(replica.pod.demand.claims, pattern, claim.key);
-    volumes.claims.try_emplace(claim.key, claim);
-  }
-  return replica;
+// The pod that the controller would send, without its nodeName.
+absl::StatusOr<JsonDocument> PodOf(const Workload& workload, Json ns, Json spec) {
+  const Json pod_spec = spec["template"]["spec"];
+  JsonWriter out;
+  WriteMetadata(workload, ns, spec["template"]["metadata"], out.BeginObject().Key("metadata"));
+  out.Key("spec").BeginObject();
+  pod_spec.ForEachMember([&](std::string_view key, Json value) {
+    if (key != "volumes" && key != "tolerations" && key != "nodeName")
+      CopyJson(value, out.Key(key));
+  });
+  WriteTolerations(workload, pod_spec, out.Key("tolerations"));
+  WriteVolumes(workload, spec, out.Key("volumes"));
+  return JsonDocument::Parse(out.EndObject().EndObject().Take());
 }
 
 }  // namespace
 
-bool IsWorkloadKind(std::string_view kind) {
-  return kind == "Deployment" || kind == "ReplicaSet" || kind == "StatefulSet" || kind == "Job";
-}
-
-absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object) {
-  const Json spec = object["spec"];
-  BERTH_RETURN_IF_ERROR(Within("spec.template", CheckPodSpec(spec["template"]["spec"])));
-  BERTH_ASSIGN_OR_RETURN(const JsonDocument pod, PodOf(object));
-  Workload workload{.kind = std::string(kind),
-                    .pattern = DecodePodInfo(pod.root()),
-                    .selector = kube::DecodeLabelSelector(spec["selector"])};
-  const std::string_view owner = kind == "Deployment" ? "ReplicaSet" : kind;
-  workload.pattern.pod.owner.kind = fmt::format("{}.{}", owner, kind == "Job" ? "batch" : "apps");
-  const kube::Pod& pattern = workload.pattern.pod;
-  BERTH_RETURN_IF_ERROR(CheckCounts(kind, object));
-  workload.replicas = kube::WantedPods(kind, object);
+absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, const std::string& name,
+                                        Json object) {
+  const bool is_cron = kind == "CronJob";
+  const Json holder = is_cron ? object["spec"]["jobTemplate"] : object;
+  const Json spec = holder["spec"];
+  const Json ns = object["metadata"]["namespace"];
+  Workload workload{.self = {WithGroup(kind), name},
+                    .owner = kube::DecodeOwner(object["metadata"]),
+                    .kind = std::string(kind),
+                    .node = spec["template"]["spec"]["nodeName"].String()};
+  // Every replica has a copy of these three.
+  constexpr std::size_t kLongestName = 253;
+  if (std::max({name.size(), ns.Text().size(), workload.node.size()}) > kLongestName)
+    return Invalid(fmt::format("a name is longer than the limit of {} bytes", kLongestName));
+  BERTH_RETURN_IF_ERROR(Within(is_cron ? "spec.jobTemplate.spec.template" : "spec.template",
+                               CheckPodSpec(spec["template"]["spec"])));
+  BERTH_ASSIGN_OR_RETURN(workload.replicas, ReadReplicas(kind, holder));
+  if (is_cron && object["spec"]["suspend"].Bool() == true) workload.replicas = 0;
   BERTH_ASSIGN_OR_RETURN(workload.first_ordinal, Count(spec["ordinals"], "start", 0, INT32_MAX));
-  // The API server makes a Job's selector, so one that was never applied has none.
-  if (workload.selector.empty()) workload.selector = {{"job-name", "In", {pattern.name}}};
+
+  BERTH_ASSIGN_OR_RETURN(const JsonDocument pod, PodOf(workload, ns, spec));
+  workload.pattern = std::make_shared<PodTemplate>();
+  workload.pattern->entry = DecodeFilePod(pod.root());
   for (const Json item : spec["volumeClaimTemplates"]) {
-    workload.claim_templates.push_back(kube::DecodeClaim(item));
-    workload.claim_templates.back().key =
-        fmt::format("{}/{}-{}", pattern.ns, item["metadata"]["name"].Text(), pattern.name);
+    workload.pattern->claims.emplace_back(kube::DecodeClaim(item)).key =
+        fmt::format("{}/{}-{}", workload.ns(), item["metadata"]["name"].Text(), name);
+  }
+
+  workload.selector = kind == "ReplicationController" ? kube::DecodeRequiredLabels(spec["selector"])
+                                                      : kube::DecodeLabelSelector(spec["selector"]);
+  // The API server makes the selector of a Job, and of a ReplicationController that has none.
+  if (workload.selector.empty()) {
+    workload.selector = kind.ends_with("Job")
+                            ? Requirements{{"job-name", "In", {name}}}
+                            : kube::DecodeRequiredLabels(spec["template"]["metadata"]["labels"]);
   }
   return workload;
-}
-
-std::vector<PodInfo> MissingPods(const Workload& workload, std::span<const PodInfo> existing,
-                                 Volumes& volumes) {
-  const kube::Pod& pattern = workload.pattern.pod;
-  std::set<std::string> own;
-  for (const PodInfo& entry : existing) {
-    if (entry.pod.ns == pattern.ns && !entry.pod.deleting &&
-        entry.pod.phase != kube::Pod::Phase::kEnded && AllHold(workload.selector, entry.labels)) {
-      own.insert(entry.pod.name);
-    }
-  }
-  // A StatefulSet lacks particular ordinals; the others lack only a number of pods.
-  const bool ordered = workload.kind == "StatefulSet";
-  std::vector<PodInfo> missing;
-  for (std::int64_t i = ordered ? 0 : std::ssize(own); i < workload.replicas; ++i) {
-    const std::int64_t ordinal = workload.first_ordinal + i;
-    if (ordered && own.contains(fmt::format("{}-{}", pattern.name, ordinal))) continue;
-    missing.push_back(Replica(workload, ordinal, volumes));
-  }
-  return missing;
 }
 
 }  // namespace berth::cli

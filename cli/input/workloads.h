@@ -1,14 +1,11 @@
-// Turns a Deployment, ReplicaSet, StatefulSet or Job into the pods that its controller would
-// create.
+// Decodes the objects whose controllers create pods from a template: Deployments, DaemonSets, Jobs
+// and the like.
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "cli/input/pod_info.h"
-#include "core/model/volumes.h"
 
 namespace berth::cli {
 
@@ -16,24 +13,21 @@ namespace berth::cli {
 inline constexpr std::int64_t kMaxReplicas = 150'000;
 
 struct Workload {
+  PodOwner self;   // The workload, as an owner reference names it. An example kind is "Job.batch".
+  PodOwner owner;  // Its own controller, if it has one.
   std::string kind;
-  // The workload's pod template, decoded under the workload's own name and namespace.
-  PodInfo pattern;
-  std::int64_t replicas = 0;
-  Requirements selector;  // Selects the pods that the workload already has.
-  // Only a StatefulSet has these two members.
+  // The pod that the controller would send, under the workload's own name and namespace.
+  std::shared_ptr<PodTemplate> pattern;
+  std::string node;           // The template's nodeName.
+  std::int64_t replicas = 0;  // For a DaemonSet, the nodes decide instead.
+  Requirements selector;
   std::int64_t first_ordinal = 0;
-  // Each key lacks the "-ORDINAL" that is added for each replica.
-  std::vector<Claim> claim_templates;
+
+  const std::string& ns() const { return pattern->entry.pod.ns; }
 };
 
-bool IsWorkloadKind(std::string_view kind);
-absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, Json object);
-
-// Returns the pods that the workload needs besides those that it has among `existing`. They are
-// named NAME-0, NAME-1 and so on. The claims that a StatefulSet would create for them are added to
-// `volumes`, unless they are there already.
-std::vector<PodInfo> MissingPods(const Workload& workload, std::span<const PodInfo> existing,
-                                 Volumes& volumes);
+// `name` is the object's own, or the one that was made from its generateName.
+absl::StatusOr<Workload> DecodeWorkload(std::string_view kind, const std::string& name,
+                                        Json object);
 
 }  // namespace berth::cli

@@ -43,10 +43,8 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
       continue;
     }
     ++placed;
-    const bool unpinned =
-        !planned.pod->demand.slots[Scope::kNuma].empty() && planned.placement.numa_nodes.empty();
     table.Add({name, planned.node_info->object.name,
-               unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
+               planned.unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
                ListOrDash(DiskPaths(planned))});
     for (const kube::Pod* victim : planned.victims) {
       ++preempted;

@@ -21,11 +21,12 @@ ShortfallKey KeyOf(CheckStage stage, std::uint32_t resources) {
 }
 
 // What pods of one kind have in common. It is nothing for a pod whose answers can depend on more
-// than where it runs short: on its volumes, or on which pools score best.
+// than where it runs short: on its volumes, on a quota, or on which pools score best.
 struct PodKind {
   static std::optional<PodKind> Of(const PodInfo& entry, const Policy& policy) {
     const Demand& demand = entry.pod.demand;
-    if (!entry.pod.claims.empty() || !demand.claims.empty()) return std::nullopt;
+    if (!entry.pod.claims.empty() || !demand.claims.empty() || !demand.rate_allowance.empty())
+      return std::nullopt;
     for (const std::vector<int>& slots : demand.slots.values) {
       if (!slots.empty() && slots.front() != slots.back()) return std::nullopt;
     }

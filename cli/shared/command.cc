@@ -26,13 +26,17 @@ absl::StatusOr<ClusterSnapshot> LoadSnapshot(const CommonOptions& options, const
   for (const std::string& path : options.files) BERTH_RETURN_IF_ERROR(inventory.AddPath(path));
   if (options.live && (load.all_volumes || inventory.NeedsVolumes()))
     BERTH_RETURN_IF_ERROR(kubectl.ListVolumes(inventory));
-  // A user may lack the right to read these two, and still gets an answer.
+  // A user may lack the right to read these, and still gets an answer.
   const auto note_failure = [&](const absl::Status& status) {
     if (!status.ok()) notes.push_back("went on although it could not " + Message(status));
   };
   if (options.live && load.budgets) note_failure(kubectl.ListBudgets(inventory));
   if (options.live && inventory.NeedsPriorityClasses())
     note_failure(kubectl.ListPriorityClasses(inventory));
+  if (options.live && load.waiting_pods) {
+    if (inventory.HasWaitingPods()) note_failure(kubectl.ListQuotas(inventory));
+    if (inventory.NeedsNamespaces()) note_failure(kubectl.ListNamespaces(inventory));
+  }
   if (inventory.empty()) return Invalid("the input holds no Kubernetes objects");
 
   BERTH_ASSIGN_OR_RETURN(auto contents, std::move(inventory).Finish(notes));

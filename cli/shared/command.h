@@ -27,8 +27,9 @@ struct LoadOptions {
   // Whether an old report counts as stale. It applies only with --live, since the age of a report
   // in a file says nothing about the node.
   bool reports_age = false;
-  bool budgets = false;      // Whether PodDisruptionBudgets are needed, to name victims.
-  bool all_volumes = false;  // Whether volumes are needed even for pods that are charged on none.
+  bool budgets = false;       // Whether PodDisruptionBudgets are needed, to name victims.
+  bool waiting_pods = false;  // Whether waiting pods are judged, which takes quotas and namespaces.
+  bool all_volumes = false;   // Whether volumes are needed even for pods that are charged on none.
   std::optional<Strategy> strategy;  // Overrides the configuration.
 };
 

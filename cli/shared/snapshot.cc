@@ -11,10 +11,6 @@
 namespace berth::cli {
 namespace {
 
-void NoteAll(const std::vector<std::string>& names, std::string_view what, Notes& notes) {
-  if (!names.empty()) notes.push_back(fmt::format("{}: {}", what, NameSome(names)));
-}
-
 // Positions in `pods` by node.
 std::map<std::string, std::vector<std::size_t>> BoundPods(const Inventory::Contents& contents,
                                                           Notes& notes) {
@@ -57,31 +53,6 @@ std::optional<std::chrono::seconds> Age(const kube::NodeBerth& berth,
   return std::max(std::chrono::floor<std::chrono::seconds>(*now - *then), std::chrono::seconds(0));
 }
 
-// The scheduler's check, for the claims that Berth charges.
-bool LacksVolume(const ClusterSnapshot& cluster, const NodeInfo& info, const Demand& demand) {
-  std::vector<std::string> taken;
-  for (const std::string& key : demand.claims) {
-    const auto candidates = cluster.volumes.CandidatesFor(key, info.node.report(), taken);
-    if (!candidates.names.empty()) {
-      taken.push_back(candidates.names.front());
-    } else if (!candidates.bound &&
-               cluster.static_classes.contains(cluster.volumes.claims.at(key).storage_class)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// The scheduler's check that a pod's local volumes are on the node.
-bool IsTiedElsewhere(const ClusterSnapshot& cluster, const NodeInfo& info, const kube::Pod& pod) {
-  return std::ranges::any_of(pod.claims, [&](const std::string& claim) {
-    if (!cluster.volumes.TiesToNode(claim) ||
-        cluster.volumes.AreAllOn({&claim, 1}, info.node.report()))
-      return false;
-    return cluster.reported_volumes.contains(cluster.volumes.claims.at(claim).volume);
-  });
-}
-
 // Without `now`, a hold counts whenever it ends.
 std::vector<Hold> HoldsOf(const kube::NodeBerth& berth, std::optional<kube::WallTime> now) {
   std::vector<Hold> holds =
@@ -93,9 +64,15 @@ std::vector<Hold> HoldsOf(const kube::NodeBerth& berth, std::optional<kube::Wall
 }  // namespace
 
 const NodeInfo* ClusterSnapshot::FindNode(const std::string& name) const {
-  const auto found = std::find_if(nodes.begin(), nodes.end(),
-                                  [&](const NodeInfo& info) { return info.object.name == name; });
-  return found == nodes.end() ? nullptr : &*found;
+  const auto found = std::partition_point(
+      nodes.begin(), nodes.end(), [&](const NodeInfo& info) { return info.object.name < name; });
+  return found == nodes.end() || found->object.name != name ? nullptr : &*found;
+}
+
+std::span<const NodeInfo> ClusterSnapshot::NodesFor(const PodInfo& entry) const {
+  if (entry.only_node.empty()) return nodes;
+  const NodeInfo* info = FindNode(entry.only_node);
+  return {info, info != nullptr ? 1U : 0U};
 }
 
 Unit ClusterSnapshot::UnitOf(Resource resource, const NodeInfo& info) const {
@@ -110,18 +87,23 @@ Unit ClusterSnapshot::UnitOf(Resource resource, const NodeInfo& info) const {
 }
 
 std::optional<std::string_view> ClusterSnapshot::FilterByRules(const NodeInfo& info,
-                                                               const PodInfo& entry) const {
+                                                               const PodInfo& entry,
+                                                               const PeerCheck* peers) const {
+  if (!entry.only_node.empty() && entry.only_node != info.object.name)
+    return Describe(BrokenRule::kSelector);
   if (const auto broken = entry.needs.rules.Check(info.object.traits())) return Describe(*broken);
-  if (entry.pod.claims.empty()) return std::nullopt;
-  if (IsTiedElsewhere(*this, info, entry.pod)) return "node(s) did not have the pod's local volume";
-  if (info.node.has_report() && LacksVolume(*this, info, entry.pod.demand)) {
-    return "node(s) had no free local volume on a disk known to Berth";
+  if (!entry.pod.claims.empty()) {
+    if (const auto why = volume_rules.Check(entry.pod, info.object, info.node.report(), volumes))
+      return why;
   }
-  return std::nullopt;
+  if (peers == nullptr) return std::nullopt;
+  const std::optional<BrokenRule> broken = peers->Check(&info - nodes.data());
+  return broken ? std::optional(Describe(*broken)) : std::nullopt;
 }
 
-FilterResult ClusterSnapshot::Filter(const NodeInfo& info, const PodInfo& entry) const {
-  if (const auto broken = FilterByRules(info, entry)) return *broken;
+FilterResult ClusterSnapshot::Filter(const NodeInfo& info, const PodInfo& entry,
+                                     const PeerCheck* peers) const {
+  if (const auto broken = FilterByRules(info, entry, peers)) return *broken;
   const FilterResult result = FilterByRoom(info.node, info.object.facts, entry.pod.demand);
   if (info.holds.empty() || !std::holds_alternative<Score>(result)) return result;
   const FilterResult beside_holds =
@@ -155,10 +137,11 @@ Node ClusterSnapshot::LedgerFor(const NodeInfo& info, const kube::Pod& pod) cons
   return ledger;
 }
 
-std::vector<std::string> ClusterSnapshot::CountRefusals(const PodInfo& entry) const {
+std::vector<std::string> ClusterSnapshot::CountRefusals(const PodInfo& entry,
+                                                        const PeerCheck* peers) const {
   std::vector<CountedResult> results;
-  for (const NodeInfo& info : nodes) {
-    const FilterResult result = Filter(info, entry);
+  for (const NodeInfo& info : NodesFor(entry)) {
+    const FilterResult result = Filter(info, entry, peers);
     if (std::holds_alternative<Score>(result)) continue;
     const auto found = std::ranges::find(results, result, &CountedResult::result);
     ++(found != results.end() ? *found : results.emplace_back(CountedResult{result})).nodes;
@@ -189,13 +172,11 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
                               std::optional<kube::WallTime> now, Notes& notes) {
   auto bound = BoundPods(contents, notes);
   ClusterSnapshot cluster{.policy = config.policy,
-                          .volumes = std::move(contents.volumes),
+                          .volumes = LocalVolumesOf(contents, config),
                           .budgets = std::move(contents.budgets),
+                          .quotas = std::move(contents.quotas),
                           .pods = std::move(contents.pods)};
-  for (const auto& [name, volume] : cluster.volumes.volumes) {
-    if (volume.claim.empty() && !volume.released)
-      cluster.static_classes.insert(volume.storage_class);
-  }
+  cluster.volume_rules = VolumeRules(contents, cluster.volumes);
   cluster.placements.resize(cluster.pods.size());
   cluster.nodes.reserve(contents.nodes.size());
 
@@ -207,14 +188,9 @@ ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config
       const kube::NodeBerth& berth = found->second;
       holds = HoldsOf(berth, now);
       if (berth.report) {
-        for (const auto& [volume, disk] : berth.report->volumes)
-          cluster.reported_volumes.insert(volume);
         // A copy lies in one piece, beside the node's pools. `plan` is bound by cache misses.
         report = std::make_shared<const Report>(*berth.report);
         age = Age(berth, now);
-        // The extender takes this taint off at a node's first report.
-        std::erase_if(object.taints,
-                      [](const Taint& taint) { return taint.key == kube::kStartupTaint; });
       }
     }
     object.facts.stale = age && *age > config.stale_after;
@@ -259,13 +235,6 @@ std::string FormatAge(std::chrono::seconds age) {
   if (age < std::chrono::minutes(2)) return fmt::format("{}s", age.count());
   if (age < std::chrono::hours(2)) return fmt::format("{}m", age.count() / 60);
   return fmt::format("{}h", age.count() / 3600);
-}
-
-std::string NameSome(const std::vector<std::string>& names) {
-  constexpr std::size_t kShown = 3;
-  if (names.size() <= kShown) return fmt::format("{}", fmt::join(names, ", "));
-  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + kShown, ", "),
-                     names.size() - kShown);
 }
 
 }  // namespace berth::cli

@@ -3,13 +3,14 @@
 
 #include <chrono>
 #include <optional>
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "cli/input/inventory.h"
+#include "cli/shared/volume_rules.h"
 #include "core/placement/make_room.h"
+#include "core/placement/peer_check.h"
 
 namespace berth::cli {
 
@@ -44,11 +45,9 @@ struct ClusterSnapshot {
   Policy policy;
   Volumes volumes;
   DisruptionBudgets budgets;
-  // The storage classes that had a free local volume when the snapshot was built. They are taken to
-  // have no provisioner, so a claim of such a class needs one of the existing volumes.
-  std::set<std::string> static_classes;
-  std::set<std::string> reported_volumes;  // Those that some node's report lists.
-  std::vector<NodeInfo> nodes;             // Sorted by name.
+  VolumeRules volume_rules;
+  std::map<std::string, ResourceQuota> quotas;  // By "namespace/name".
+  std::vector<NodeInfo> nodes;                  // Sorted by name.
   std::vector<PodInfo> pods;
   // Where each of `pods` is charged. It is empty for a pod that is not bound to one of `nodes`.
   std::vector<Placement> placements;
@@ -56,15 +55,20 @@ struct ClusterSnapshot {
   // Returns null if no node has this name.
   const NodeInfo* FindNode(const std::string& name) const;
 
+  // The nodes to try for the pod: all of them, unless it has an `only_node`.
+  std::span<const NodeInfo> NodesFor(const PodInfo& entry) const;
+
   // Returns the unit that the configuration gives the resource, or else the one in the node's
   // report. If neither gives one, the resource is a plain count.
   Unit UnitOf(Resource resource, const NodeInfo& info) const;
 
   // Makes kube-scheduler's checks and then the extender's, in the order in which a cluster makes
-  // them.
-  FilterResult Filter(const NodeInfo& info, const PodInfo& entry) const;
-  // Makes only the checks that are not about room: taints, selectors and volumes.
-  std::optional<std::string_view> FilterByRules(const NodeInfo& info, const PodInfo& entry) const;
+  // them. The rules about other pods are left out unless `peers` is given; see Peers::CheckFor().
+  FilterResult Filter(const NodeInfo& info, const PodInfo& entry,
+                      const PeerCheck* peers = nullptr) const;
+  // Makes only the checks that are not about room: taints, selectors, volumes and other pods.
+  std::optional<std::string_view> FilterByRules(const NodeInfo& info, const PodInfo& entry,
+                                                const PeerCheck* peers = nullptr) const;
   // Makes only the checks about room, on a node that is charged as `node` is.
   FilterResult FilterByRoom(const Node& node, const NodeFacts& facts, const Demand& demand) const;
 
@@ -73,9 +77,10 @@ struct ClusterSnapshot {
   // Whether the pod for which room is held is on the node, and so takes the room itself.
   bool IsOn(const NodeInfo& info, const Hold& hold) const;
 
-  // Tries the pod on every node, and returns one line for each reason, the most common first. An
-  // example is "2 node(s) had no NUMA node with room for 4 cpu".
-  std::vector<std::string> CountRefusals(const PodInfo& entry) const;
+  // Tries the pod on each of NodesFor(), and returns one line for each reason, the most common
+  // first. An example is "2 node(s) had no NUMA node with room for 4 cpu".
+  std::vector<std::string> CountRefusals(const PodInfo& entry,
+                                         const PeerCheck* peers = nullptr) const;
 };
 
 // Charges each bound pod to its node. If `now` is given, reports that are older than the
@@ -93,8 +98,5 @@ std::string DescribeHold(const Hold& hold, const ClusterSnapshot& cluster, const
 
 // Writes an age as "45s", "7m" or "3h".
 std::string FormatAge(std::chrono::seconds age);
-
-// Lists the first three names and counts the rest, as in "a, b, c and 7 more".
-std::string NameSome(const std::vector<std::string>& names);
 
 }  // namespace berth::cli

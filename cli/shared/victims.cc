@@ -28,7 +28,7 @@ NodePod AsNodePod(const ClusterSnapshot& cluster, std::size_t at) {
 }  // namespace
 
 std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodInfo& entry,
-                                     Movable movable) {
+                                     const PeerCheck& peers, Movable movable) {
   const RoomSearch search{.request = {entry.pod.demand, cluster.policy, cluster.volumes},
                           .identity = entry.pod.Identity(),
                           .means = movable >= Movable::kWhateverPriority
@@ -39,7 +39,7 @@ std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodIn
   std::vector<NodePod> node_pods;
   const auto occupancy_of = [&](std::size_t node) -> std::optional<Occupancy> {
     const NodeInfo& info = cluster.nodes[node];
-    if (cluster.FilterByRules(info, entry)) return std::nullopt;
+    if (cluster.FilterByRules(info, entry, &peers)) return std::nullopt;
     node_pods.clear();
     for (const std::size_t at : info.pods) {
       node_pods.push_back(AsNodePod(cluster, at));
@@ -55,18 +55,36 @@ std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodIn
   return room;
 }
 
-std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry) {
+bool IsKeptOffByPods(const ClusterSnapshot& cluster, const PodInfo& entry, const PeerCheck& peers,
+                     Movable movable) {
+  const auto may_go = [&](std::size_t at) {
+    return movable >= Movable::kWhateverPriority ||
+           cluster.pods[at].pod.demand.priority < entry.pod.demand.priority;
+  };
+  return std::ranges::any_of(cluster.NodesFor(entry), [&](const NodeInfo& info) {
+    const std::optional<BrokenRule> broken = peers.Check(&info - cluster.nodes.data());
+    return broken && broken != BrokenRule::kPodAffinity && !cluster.FilterByRules(info, entry) &&
+           std::ranges::any_of(info.pods, may_go);
+  });
+}
+
+std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry,
+                         const PeerCheck& peers) {
   if (!entry.needs.may_preempt) return "its preemptionPolicy is Never";
   if (!cluster.policy.preemption) return "scheduling.preemption is off";
-  if (FindRoomPlan(cluster, entry, Movable::kDespiteBudgets)) {
+  if (FindRoomPlan(cluster, entry, peers, Movable::kDespiteBudgets)) {
     return "PodDisruptionBudgets protect the pods that would have to go";
+  }
+  if (IsKeptOffByPods(cluster, entry, peers, Movable::kVictims)) {
+    return "no victim would make room, but the scheduler may preempt pods that are in its way by "
+           "anti-affinity, spread or a host port, which is not evaluated";
   }
   const std::int32_t priority = entry.pod.demand.priority;
   const auto is_lower = [&](std::size_t at) {
     return cluster.pods[at].pod.demand.priority < priority;
   };
   const bool any_lower = std::ranges::any_of(cluster.nodes, [&](const NodeInfo& info) {
-    return !cluster.FilterByRules(info, entry) && std::ranges::any_of(info.pods, is_lower);
+    return !cluster.FilterByRules(info, entry, &peers) && std::ranges::any_of(info.pods, is_lower);
   });
   return any_lower
              ? fmt::format("no node would have room even without its pods of priority below {}",

@@ -19,12 +19,19 @@ enum class Movable {
   kEvenIfTied,        // Also those that a local volume ties to it.
 };
 
-// Returns the cheapest such pods on any node that the waiting pod can use, if any would do.
+// Returns the cheapest such pods on any node that the waiting pod can use, if any would do. A
+// node that `peers` rules out stays ruled out, whichever pods leave it.
 std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodInfo& entry,
-                                     Movable movable);
+                                     const PeerCheck& peers, Movable movable);
 
 // Why the pod preempts nothing, given that FindRoomPlan() found no victims or must not be asked.
-std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry);
+std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry,
+                         const PeerCheck& peers);
+
+// Whether pods that are in the way by their labels or host ports keep the pod off some node. The
+// scheduler may preempt those, which FindRoomPlan() does not predict.
+bool IsKeptOffByPods(const ClusterSnapshot& cluster, const PodInfo& entry, const PeerCheck& peers,
+                     Movable movable);
 
 inline bool MayPreempt(const ClusterSnapshot& cluster, const PodInfo& entry) {
   return cluster.policy.preemption && entry.needs.may_preempt;

@@ -2,11 +2,28 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace berth {
+namespace {
+
+// Kubernetes compares only integers that have no plus sign and no leading zero.
+std::optional<std::int64_t> CanonicalInteger(const std::string& text) {
+  const std::optional<std::int64_t> number = ParseInteger(text);
+  return number && std::to_string(*number) == text ? number : std::nullopt;
+}
+
+}  // namespace
 
 bool Toleration::Tolerates(const Taint& taint) const {
-  return (key.empty() || key == taint.key) && (!value || value == taint.value) &&
-         (effect.empty() || effect == taint.effect);
+  if ((!key.empty() && key != taint.key) || (!effect.empty() && effect != taint.effect))
+    return false;
+  if (!value) return true;
+  if (comparison == Comparison::kEqual) return *value == taint.value;
+  const std::optional<std::int64_t> bound = CanonicalInteger(*value);
+  const std::optional<std::int64_t> number = CanonicalInteger(taint.value);
+  if (!bound || !number) return false;
+  return comparison == Comparison::kGreater ? *number > *bound : *number < *bound;
 }
 
 bool NodeSelector::Matches(const std::string& node_name, const Labels& node_labels) const {

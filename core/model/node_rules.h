@@ -29,6 +29,9 @@ struct Toleration {
   std::string key;                   // An empty key tolerates every key.
   std::optional<std::string> value;  // Absent for the operator Exists, which tolerates every value.
   std::string effect;                // An empty effect tolerates every effect.
+  // How the taint's value must compare with `value`. The operators Gt and Lt compare integers.
+  enum class Comparison : std::uint8_t { kEqual, kGreater, kLess };
+  Comparison comparison = Comparison::kEqual;
 
   bool Tolerates(const Taint& taint) const;
   bool operator==(const Toleration&) const = default;

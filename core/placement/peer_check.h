@@ -18,6 +18,10 @@ class PeerCheck {
 
   // Returns the first rule that keeps the pod off the node, or nothing.
   std::optional<BrokenRule> Check(std::size_t node) const;
+  // Whether no rule bears on the pod, so that Check() passes every node.
+  bool empty() const {
+    return wanted_.empty() && repelled_.empty() && taken_.empty() && spread_.empty();
+  }
 
  private:
   struct Spread {

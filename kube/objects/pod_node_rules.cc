@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
-constexpr std::string_view kAffinity = "pod affinity";
-constexpr std::string_view kAntiAffinity = "pod anti-affinity";
-constexpr std::string_view kVolumeRules = "the topology and limits of persistent volumes";
 
 bool Any(Json list, absl::FunctionRef<bool(Json)> holds) {
   for (const Json item : list) {
@@ -53,6 +50,19 @@ bool IsTooLarge(Json pod_spec) {
   return terms > kMostPodTerms || values > kMostValues;
 }
 
+// Whether the pod has a hard rule by which another pod can be in its way, or one that Berth cannot
+// see the state of. Anti-affinity is left out.
+bool HasHiddenConflicts(Json pod_spec) {
+  const auto takes_host_port = [&](Json port) {
+    return port["hostPort"].Integer().value_or(0) != 0 || pod_spec["hostNetwork"].Bool() == true;
+  };
+  return Any(pod_spec["topologySpreadConstraints"],
+             [](Json rule) { return rule["whenUnsatisfiable"].Text() != "ScheduleAnyway"; }) ||
+         Any(pod_spec["containers"],
+             [&](Json container) { return Any(container["ports"], takes_host_port); }) ||
+         pod_spec["resourceClaims"].size() != 0 || pod_spec["schedulingGates"].size() != 0;
+}
+
 }  // namespace
 
 NodeRules DecodeNodeRules(Json pod_spec) {
@@ -62,7 +72,10 @@ NodeRules DecodeNodeRules(Json pod_spec) {
   }
   for (const Json item : pod_spec["tolerations"]) {
     Toleration toleration{.key = item["key"].String(), .effect = item["effect"].String()};
-    if (item["operator"].Text() != "Exists") toleration.value = item["value"].String();
+    const std::string_view op = item["operator"].Text();
+    if (op != "Exists") toleration.value = item["value"].String();
+    if (op == "Gt") toleration.comparison = Toleration::Comparison::kGreater;
+    if (op == "Lt") toleration.comparison = Toleration::Comparison::kLess;
     rules.tolerations.push_back(std::move(toleration));
   }
   for (const Json term : pod_spec["affinity"]["nodeAffinity"][kPreferred]) {
@@ -74,46 +87,17 @@ NodeRules DecodeNodeRules(Json pod_spec) {
   return rules;
 }
 
-std::vector<std::string_view> UncheckedRules(Json pod_spec) {
-  const auto takes_host_port = [&](Json port) {
-    return port["hostPort"].Integer().value_or(0) != 0 || pod_spec["hostNetwork"].Bool() == true;
-  };
-  const std::pair<std::string_view, bool> rules[] = {
-      {kAffinity, pod_spec["affinity"]["podAffinity"][kRequired].size() != 0},
-      {kAntiAffinity, pod_spec["affinity"]["podAntiAffinity"][kRequired].size() != 0},
-      {"topology spread constraints",
-       Any(pod_spec["topologySpreadConstraints"],
-           [](Json rule) { return rule["whenUnsatisfiable"].Text() != "ScheduleAnyway"; })},
-      {"host ports", Any(pod_spec["containers"],
-                         [&](Json container) { return Any(container["ports"], takes_host_port); })},
-      {kVolumeRules, Any(pod_spec["volumes"],
-                         [](Json volume) {
-                           return volume["persistentVolumeClaim"].IsObject() ||
-                                  volume["ephemeral"].IsObject();
-                         })},
-      {"resource claims", pod_spec["resourceClaims"].size() != 0},
-      {"scheduling gates", pod_spec["schedulingGates"].size() != 0},
-  };
-  std::vector<std::string_view> unchecked;
-  for (const auto& [name, present] : rules) {
-    if (present) unchecked.push_back(name);
-  }
-  return unchecked;
-}
-
 SchedulingNeeds DecodeSchedulingNeeds(Json pod) {
   const Json pod_spec = pod["spec"];
-  std::vector<std::string_view> unchecked = UncheckedRules(pod_spec);
-  std::erase(unchecked, kVolumeRules);
-  const auto is_hidden = [](std::string_view rule) {
-    return rule != kAffinity && rule != kAntiAffinity;
-  };
+  const Json affinity = pod_spec["affinity"];
+  const bool hidden = HasHiddenConflicts(pod_spec);
   return {.rules = DecodeNodeRules(pod_spec),
           .spread = DecodeSpreadConstraints(pod),
           .is_too_large = IsTooLarge(pod_spec),
-          .has_unchecked_rules = !unchecked.empty(),
-          .has_hidden_conflicts = std::ranges::any_of(unchecked, is_hidden),
-          .affinity = DecodeRequiredPodSelectors(pod_spec["affinity"]["podAffinity"]),
+          .has_unchecked_rules = hidden || affinity["podAffinity"][kRequired].size() != 0 ||
+                                 affinity["podAntiAffinity"][kRequired].size() != 0,
+          .has_hidden_conflicts = hidden,
+          .affinity = DecodeRequiredPodSelectors(affinity["podAffinity"]),
           .may_preempt = pod_spec["preemptionPolicy"].Text() != "Never",
           .scheduler = pod_spec["schedulerName"].String()};
 }

@@ -15,10 +15,6 @@ namespace berth::kube {
 
 NodeRules DecodeNodeRules(Json pod_spec);
 
-// Names the pod's hard rules that NodeRules does not model and only kube-scheduler evaluates, such
-// as "pod anti-affinity". The names are string literals, and outlive the document.
-std::vector<std::string_view> UncheckedRules(Json pod_spec);
-
 // What Berth must know about a pod, besides its demand and its traits, to find it a node or to make
 // room for it.
 struct SchedulingNeeds {
