@@ -12,21 +12,25 @@ namespace {
 // The replicas of a workload earn the same notes, so each note names all the pods that it is about.
 void NoteUncheckedRulesAndWarnings(const std::vector<PodInfo*>& pods, const QuotaLedger& quotas,
                                    Notes& notes) {
-  std::map<std::string_view, std::vector<std::string>> unchecked;
-  std::map<std::string, std::vector<std::string>> warnings;
+  using Pods = std::vector<const PodInfo*>;
+  std::map<std::string_view, Pods> unchecked;
+  std::map<std::string, Pods> warnings;
   for (const PodInfo* entry : pods) {
     const PodInfo& spec = entry->Spec();
-    for (const auto rule : spec.unchecked_rules) unchecked[rule].push_back(entry->pod.Key());
+    for (const auto rule : spec.unchecked_rules) unchecked[rule].push_back(entry);
     for (const kube::Pod::Warning& warning : spec.pod.warnings)
-      warnings[warning.message].push_back(entry->pod.Key());
-    if (const auto message = quotas.FindUnstated(spec))
-      warnings[*message].push_back(entry->pod.Key());
+      warnings[warning.message].push_back(entry);
+    if (const auto message = quotas.FindUnstated(spec)) warnings[*message].push_back(entry);
   }
-  for (const auto& [message, keys] : warnings)
-    notes.push_back(fmt::format("{}: {}", NameSome(keys), message));
-  for (const auto& [rule, keys] : unchecked) {
-    notes.push_back(fmt::format("did not evaluate {}, for {}", rule, NameSome(keys)));
-  }
+  const auto name = [](const Pods& some) {
+    std::vector<std::string> keys;
+    for (const PodInfo* entry : some) keys.push_back(entry->pod.Key());
+    return NameSome(keys);
+  };
+  for (const auto& [message, some] : warnings)
+    notes.push_back(fmt::format("{}: {}", name(some), message));
+  for (const auto& [rule, some] : unchecked)
+    notes.push_back(fmt::format("did not evaluate {}, for {}", rule, name(some)));
 }
 
 void NoteUnchargedVolumes(const std::vector<PodInfo*>& pods, const std::vector<Planned>& plan,

@@ -35,7 +35,10 @@ TEST(Inventory, ReadsPodsInTheOrderGiven) {
       {WorkloadYaml("Deployment", ""), "default/w-0"},
       {PodText{"a"}.Yaml() + WorkloadYaml("Deployment", "replicas: 2") + PodText{"b"}.Yaml(),
        "default/a default/w-0 default/w-1 default/b"},
-      {own + WorkloadYaml("Deployment", "replicas: 1"), "default/w-1"},
+      {own + WorkloadYaml("ReplicaSet", "replicas: 1"), "default/w-1"},
+      {PodText().Yaml() + PodText().Yaml(), "default/p"},
+      {"{kind: List, items: [null]}", ""},
+      {WorkloadYaml("Deployment", "replicas: 5, replicas: 0x2"), "default/w-0 default/w-1"},
       {own + WorkloadYaml("StatefulSet", "replicas: 3"), "default/w-1 default/w-0 default/w-2"},
       {WorkloadYaml("StatefulSet", "ordinals: {start: 5}"), "default/w-5"},
       {WorkloadYaml("Job", "parallelism: 2, completions: 9"), "default/w-0 default/w-1"},
@@ -60,7 +63,12 @@ TEST(Inventory, BadInputIsNamed) {
       {"{kind: pod}", "kind \"pod\" is spelt Pod"},
       {"{kind: Node.}", "more than letters and digits"},
       {"{kind: Node}", "a Node has no metadata.name"},
-      {PodText().Yaml() + PodText().Yaml(), "document 2: Pod default/p is given twice"},
+      {PodText().Yaml() + "---\n{kind: Daemonset, apiVersion: apps/v1}",
+       "document 2: kind \"Daemonset\" is spelt DaemonSet"},
+      {PodText{.spec = "nodeSelector: fast"}.Yaml(), "nodeSelector must be a map"},
+      {PodText{.spec = "tolerations: [{operator: exists}]"}.Yaml(), "\"exists\" is not one of"},
+      {WorkloadYaml("Deployment", "replica: 3"), "is spelt replicas"},
+      {"{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {cpu: lots}}}", "spec.hard: cpu"},
       {PodText{.limits = "memory: 1GB"}.Yaml(),
        "Pod default/p: containers[0].resources: limits: memory"},
       {PodText{.limits = "berth.dev/disk-bandwidth: 200m"}.Yaml(),
@@ -93,6 +101,38 @@ TEST(Inventory, SaysWhatItPassesOver) {
   BuildSnapshot(*contents, {}, std::nullopt, notes);
   EXPECT_THAT(notes, ElementsAre(HasSubstr("kind Job"), HasSubstr("kind Service"),
                                  HasSubstr("unknown Node: default/p"), HasSubstr("name: lone")));
+}
+
+TEST(Inventory, KnowsAKindByItsGroupToo) {
+  Notes notes;
+  const auto contents = Read(NodeText().Yaml() + R"(
+--- {kind: Node, apiVersion: storage.example.com/v1, metadata: {name: n}}
+--- {kind: NodeList, apiVersion: storage.example.com/v1, items: [{metadata: {name: m}}]}
+--- {kind: pod, apiVersion: example.com/v1}
+--- {kind: AllowList, apiVersion: example.com/v1})",
+                             notes);
+  ASSERT_TRUE(contents.ok()) << contents.status();
+  ASSERT_EQ(contents->nodes.size(), 1);
+  EXPECT_EQ(contents->nodes.at("n").facts.allocatable[kCpu], 8000);
+  EXPECT_THAT(notes, ElementsAre("passed over 1 object(s) of kind AllowList",
+                                 "passed over 2 object(s) of kind Node (storage.example.com/v1)",
+                                 "passed over 1 object(s) of kind pod"));
+}
+
+TEST(Inventory, TheLastOfARepeatedKeyOrObjectCountsWithANote) {
+  const std::pair<std::string, std::string> cases[] = {
+      {PodText{.limits = "cpu: 1, cpu: 2, memory: 1, memory: 1"}.Yaml(),
+       R"(took the last value of each repeated key in the input: "cpu" on line 3)"},
+      {R"({"kind": "Pod", "metadata": {"name": "p"},
+           "spec": {"containers": [{"resources": {"limits": {"cpu": 1, "cpu": 2}}}]}})",
+       R"(took the last value of each repeated key in the input: "cpu")"},
+      {PodText().Yaml() + PodText{.limits = "cpu: 2"}.Yaml(),
+       "took the last of each object that is given twice: Pod default/p"}};
+  for (const auto& [text, note] : cases) {
+    Notes notes;
+    EXPECT_EQ(Read(text, notes).value().pods.at(0).pod.demand.requests[kCpu], 2000) << text;
+    EXPECT_THAT(notes, ElementsAre(note));
+  }
 }
 
 TEST(Inventory, FilesReplaceTheClustersObjectsAndOneBadReportIsPassedOver) {

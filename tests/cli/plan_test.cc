@@ -5,29 +5,13 @@
 #include <random>
 
 #include "cli/plan/refusal_counter.h"
-#include "tests/cli/objects.h"
+#include "tests/cli/answers.h"
 
 namespace berth::cli {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-// "node/NUMA nodes/disks" or the reason, for each pod.
-std::vector<std::string> Answers(const std::string& yaml, Strategy strategy = Strategy::kSpread) {
-  ClusterSnapshot cluster = ClusterOf(yaml, {.policy = {.strategy = strategy}});
-  Notes notes;
-  std::vector<std::string> answers;
-  for (const Planned& planned : Plan(cluster, notes)) {
-    const Placement& at = planned.placement;
-    answers.push_back(planned.node_info == nullptr
-                          ? planned.reason
-                          : fmt::format("{}/{}/{}{}", planned.node_info->object.name,
-                                        fmt::join(at.numa_nodes, ","), fmt::join(at.disks, ","),
-                                        fmt::join(at.volume_disks, ",")));
-  }
-  return answers;
-}
 
 PodText Pinned(const std::string& name, int cpus) {
   return {name, fmt::format("cpu: {}, berth.dev/numa: 1", cpus)};
@@ -81,6 +65,7 @@ TEST(Plan, RespectsSelectorsAffinityTaintsAndCordons) {
            terms + "]}}}";
   };
   const std::string taint = "taints: [{key: k, value: v, effect: NoSchedule}]";
+  const std::string level = "taints: [{key: k, value: '10', effect: NoSchedule}]";
   const struct {
     std::string node;
     std::string pod;
@@ -100,6 +85,12 @@ TEST(Plan, RespectsSelectorsAffinityTaintsAndCordons) {
       {"taints: [{key: k, effect: PreferNoSchedule}]", "", "n//"},
       {"taints: [{key: berth.dev/not-ready, effect: NoSchedule}]", "", "n//"},
       {"unschedulable: true", "", "unschedulable"},
+      {level, "tolerations: [{key: k, operator: Gt, value: '9'}]", "n//"},
+      {level, "tolerations: [{key: k, operator: Gt, value: '10'}]", "taint"},
+      {level, "tolerations: [{key: k, operator: Gt, value: '09'}]", "taint"},
+      {level, "tolerations: [{key: k, operator: Lt, value: '11'}]", "n//"},
+      {level, "tolerations: [{key: k, operator: Lt, value: '10'}]", "taint"},
+      {taint, "tolerations: [{key: k, operator: Lt, value: v}]", "taint"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT(Answers(NodeText{.metadata = "labels: {pool: data}", .spec = row.node}.Yaml() +
@@ -110,11 +101,10 @@ TEST(Plan, RespectsSelectorsAffinityTaintsAndCordons) {
 }
 
 TEST(Plan, SaysWhatItDidNotEvaluate) {
-  ClusterSnapshot cluster =
-      ClusterOf(PodText{.spec = "topologySpreadConstraints: [{maxSkew: 1}]"}.Yaml());
+  ClusterSnapshot cluster = ClusterOf(PodText{.spec = "schedulingGates: [{name: g}]"}.Yaml());
   Notes notes;
   Plan(cluster, notes);
-  EXPECT_THAT(notes, ElementsAre("did not evaluate topology spread constraints, for default/p"));
+  EXPECT_THAT(notes, ElementsAre("did not evaluate scheduling gates, for default/p"));
 }
 
 TEST(Plan, EachReplicaOfAStatefulSetTakesALocalVolumeAndItsNumaNode) {

@@ -131,6 +131,20 @@ esac)");
               HasSubstr("--context=prod; $(exit) --kubeconfig=k get --raw /api/v1/pods?"));
 }
 
+TEST_F(Program, PlansWithTheClustersQuotasOrSaysThatItCouldNotListThem) {
+  InstallKubectl(R"(case "$*" in
+*forbidden*/resourcequotas\?*) exit 1 ;;
+*/resourcequotas\?*) echo '{"kind": "ResourceQuotaList", "apiVersion": "v1", "items": [
+  {"metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}}]}' ;;
+*) echo '{"kind": "List", "items": []}' ;;
+esac)");
+  ASSERT_EQ(Run("berth plan --live -f ."), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("search-0  refused: ResourceQuota none"));
+  ASSERT_EQ(Run("berth plan --live -f . --context forbidden"), 0) << err_;
+  EXPECT_EQ(out_, kPlan);
+  EXPECT_THAT(err_, HasSubstr("went on although it could not list resourcequotas"));
+}
+
 TEST_F(Program, AFailureOfKubectlExitsOne) {
   EXPECT_EQ(Run("berth top"), 1);
   EXPECT_THAT(err_, HasSubstr("kubectl: start it from PATH: No such file"));

@@ -15,6 +15,8 @@ auto From(const std::string& yaml, Decode decode) {
   return decode(ParseDocuments(yaml).value().at(0).root());
 }
 
+std::optional<LocalVolume> DecodeVolumeOfNoClass(Json object) { return DecodeLocalVolume(object); }
+
 TEST(Pod, ReadsRequestsAnnotationsAndClaims) {
   const Pod pod = From(R"(
 metadata:
@@ -63,6 +65,29 @@ TEST(Pod, AResizeCountsAtItsLargerSizeUnlessItIsInfeasible) {
   EXPECT_EQ(cpu("1", "Deferred"), 3000);
   EXPECT_EQ(cpu("8", "Deferred"), 8000);
   EXPECT_EQ(cpu("8", "Infeasible"), 3000);
+}
+
+TEST(Pod, AResizeCountsAsTheLargestSumAndIncludesInitContainers) {
+  const auto cpu = [](const std::string& text) {
+    return From(text, DecodePod).demand.requests[kCpu];
+  };
+  EXPECT_EQ(cpu(R"(
+spec:
+  overhead: {cpu: 1}
+  containers: [{name: a, resources: {requests: {cpu: 1}}}, {name: b, resources: {requests: {cpu: 5}}}]
+status:
+  containerStatuses:
+  - {name: a, allocatedResources: {cpu: 5}, resources: {requests: {cpu: 5}}}
+  - {name: b, allocatedResources: {cpu: 2}})"),
+            8000);
+  EXPECT_EQ(cpu(R"(
+spec: {initContainers: [{name: i, resources: {requests: {cpu: 1}}}], containers: [{name: a}]}
+status: {initContainerStatuses: [{name: i, resources: {requests: {cpu: 4}}}]})"),
+            4000);
+  EXPECT_EQ(cpu(R"(
+spec: {resources: {requests: {cpu: 2}}, containers: [{name: a}]}
+status: {allocatedResources: {cpu: 2}, resources: {requests: {cpu: 3}}})"),
+            3000);
 }
 
 TEST(Pod, WhatIsWrongBecomesItsReasonAndTheRestIsStillCharged) {
@@ -114,10 +139,10 @@ TEST(LocalVolume, OnlyLocalVolumesAreKept) {
 metadata: {name: pv}
 spec: {local: {path: /mnt/a}, capacity: {storage: 1Ki}, storageClassName: fast, claimRef: {namespace: db, name: data}}
 )",
-                                 DecodeLocalVolume)
+                                 DecodeVolumeOfNoClass)
                                 .value();
   EXPECT_EQ(local.volume, (Volume{"pv", "fast", 1024, "db/data"}));
-  EXPECT_FALSE(From("spec: {csi: {driver: x}}", DecodeLocalVolume));
+  EXPECT_FALSE(From("spec: {csi: {driver: x}}", DecodeVolumeOfNoClass));
 }
 
 // As the first release stores it. Every later one must read all of it.
@@ -211,7 +236,7 @@ TEST(Claim, IsExpectedOnlyOnAVolumeThatTheSchedulerWouldBindItTo) {
   volumes.volumes["pv"] = From(
                               "{metadata: {labels: {tier: fast}}, spec: {local: {path: /a}, "
                               "accessModes: [ReadWriteOnce]}}",
-                              DecodeLocalVolume)
+                              DecodeVolumeOfNoClass)
                               .value()
                               .volume;
   const auto suits = [&](const std::string& spec) {
