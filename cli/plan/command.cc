@@ -13,6 +13,7 @@ absl::StatusOr<std::string> RunPlan(const CommonOptions& common, const PlanOptio
                                        .strategy = StrategyNamed(options.strategy)},
                                       Inventory(common.ns), notes));
   const std::vector<Planned> plan = Plan(cluster, notes, options.preempt);
+  if (common.output == "yaml") return PlanAsYaml(plan);
   return common.WantsJsonOrYaml() ? AsJsonOrYaml(PlanAsJson(plan), common) : PlanAsText(plan);
 }
 

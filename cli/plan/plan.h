@@ -1,6 +1,7 @@
 // Works out the answer of `plan`: where the pods that are waiting for a node would go.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Planned {
 std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes, bool preempt = false);
 
 std::string PlanAsText(const std::vector<Planned>& plan);
-std::string PlanAsJson(const std::vector<Planned>& plan);
+std::string PlanAsJson(std::span<const Planned> plan);
+std::string PlanAsYaml(std::span<const Planned> plan);
 
 }  // namespace berth::cli

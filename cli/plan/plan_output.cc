@@ -4,6 +4,7 @@
 
 #include "cli/plan/plan.h"
 #include "cli/shared/table.h"
+#include "support/yaml.h"
 
 namespace berth::cli {
 namespace {
@@ -56,7 +57,7 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
                      preempted == 0 ? "" : fmt::format(", {} preempted", preempted));
 }
 
-std::string PlanAsJson(const std::vector<Planned>& plan) {
+std::string PlanAsJson(std::span<const Planned> plan) {
   JsonWriter out;
   out.BeginObject().Key("pods").BeginArray();
   for (const Planned& planned : plan) {
@@ -80,6 +81,18 @@ std::string PlanAsJson(const std::vector<Planned>& plan) {
     out.EndObject();
   }
   return out.EndArray().EndObject().Take();
+}
+
+std::string PlanAsYaml(std::span<const Planned> plan) {
+  // The conversion takes 6 KB of memory for each pod, so it gets a part of the list at a time.
+  constexpr std::size_t kPart = 1000;
+  std::string yaml;
+  for (std::size_t at = 0; at == 0 || at < plan.size(); at += kPart) {
+    const std::string part =
+        JsonToYaml(PlanAsJson(plan.subspan(at, std::min(kPart, plan.size() - at))));
+    yaml.append(part, at == 0 ? 0 : part.find('\n') + 1);
+  }
+  return yaml;
 }
 
 }  // namespace berth::cli

@@ -37,19 +37,29 @@ PodInfo& Planner::Prepare(PodInfo& listed) {
   return entry;
 }
 
-bool Planner::IsRefusedLikeTheLast(const PodInfo& listed) const {
+bool Planner::HasClaimsAlready(const PodInfo& replica) {
+  const auto [ordinals, is_new] = claimed_ordinals_.try_emplace(replica.from.get());
+  if (is_new) {
+    for (const Claim& claim : replica.from->claims)
+      ordinals->second.merge(
+          cluster_.volume_rules.ClaimsStartingWith(claim.key + "-", cluster_.volumes));
+  }
+  return ordinals->second.contains(std::to_string(replica.ordinal));
+}
+
+bool Planner::IsRefusedLikeTheLast(const PodInfo& listed) {
   if (just_refused_ == nullptr || just_refused_->only_node != listed.only_node) return false;
   const PodInfo& last = *just_refused_;
   if (listed.from != nullptr || last.from != nullptr)
-    return listed.from == last.from && listed.from->claims.empty();
+    return listed.from == last.from && !HasClaimsAlready(listed) && !HasClaimsAlready(last);
   return last.pod.demand == listed.pod.demand && last.needs == listed.needs &&
          last.pod.claims == listed.pod.claims && last.pod.traits == listed.pod.traits &&
          !held_for_.contains(listed.pod.uid);
 }
 
 Planned Planner::Place(PodInfo& listed) {
-  const PodInfo& entry = Prepare(listed);
-  Planned planned = IsRefusedLikeTheLast(listed) ? Planned{.reason = last_reason_} : Decide(entry);
+  Planned planned =
+      IsRefusedLikeTheLast(listed) ? Planned{.reason = last_reason_} : Decide(Prepare(listed));
   planned.pod = &listed.pod;
   just_refused_ = planned.node_info == nullptr ? &listed : nullptr;
   last_reason_ = planned.reason;

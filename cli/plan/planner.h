@@ -32,7 +32,8 @@ class Planner {
   static constexpr std::size_t kMostPodsPerLearning = 100;
 
   void Learn();
-  bool IsRefusedLikeTheLast(const PodInfo& listed) const;
+  bool HasClaimsAlready(const PodInfo& replica);
+  bool IsRefusedLikeTheLast(const PodInfo& listed);
   Planned Decide(const PodInfo& entry);
   Planned Preempt(const PodInfo& entry, const PeerCheck& peers, std::string reason);
   std::string WhyNowhere(const PodInfo& entry, const std::vector<std::string>& reasons) const;
@@ -49,6 +50,8 @@ class Planner {
   // The previous pod and its reason, if it was refused.
   const PodInfo* just_refused_ = nullptr;
   std::string last_reason_;
+  // For each template, the ordinals of the replicas that have claims in the input.
+  std::map<const PodTemplate*, std::set<std::string>> claimed_ordinals_;
   std::set<std::string> held_for_;  // The UIDs for which room was held at the start.
   PodMixLearner learner_;
   std::vector<const Node*> learned_from_;

@@ -99,6 +99,19 @@ std::string VolumeRules::VolumeOf(const std::string& claim, const Volumes& volum
   return reserved == reserved_.end() ? "" : reserved->second;
 }
 
+std::set<std::string> VolumeRules::ClaimsStartingWith(const std::string& prefix,
+                                                      const Volumes& volumes) const {
+  std::set<std::string> endings;
+  const auto collect = [&](const auto& by_key) {
+    for (auto at = by_key.lower_bound(prefix); at != by_key.end() && at->first.starts_with(prefix);
+         ++at)
+      endings.insert(at->first.substr(prefix.size()));
+  };
+  collect(volumes.claims);
+  collect(reserved_);
+  return endings;
+}
+
 bool VolumeRules::Reaches(const kube::NodeObject& node, const Report& report,
                           const std::string& volume) const {
   const auto affinity = affinities_.find(volume);

@@ -34,6 +34,8 @@ class VolumeRules {
 
   // The name of the volume that the claim is bound to, or that is reserved for it. Empty if none.
   std::string VolumeOf(const std::string& claim, const Volumes& volumes) const;
+  // Returns what follows `prefix` in the key of each claim that exists or has a volume reserved.
+  std::set<std::string> ClaimsStartingWith(const std::string& prefix, const Volumes& volumes) const;
 
  private:
   bool Reaches(const kube::NodeObject& node, const Report& report, const std::string& volume) const;

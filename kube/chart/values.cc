@@ -53,6 +53,16 @@ absl::Status CheckPageSizes(const SettingsByResource& resources) {
   return absl::OkStatus();
 }
 
+absl::Status CheckWebhookPort(Json values) {
+  // The chart's defaults, and the ports of the extender's and the scheduler's status servers.
+  const std::int64_t port = values["webhook"]["port"].Integer().value_or(9473);
+  const std::int64_t taken[] = {values["extender"]["port"].Integer().value_or(8888), 9471, 10259};
+  if (values["webhook"]["enabled"].Bool() == false || std::ranges::count(taken, port) == 0)
+    return absl::OkStatus();
+  return Invalid(
+      fmt::format("webhook.port: another server in the same pod has {}; choose another", port));
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ParseChartValues(const std::string& text) {
@@ -61,8 +71,10 @@ absl::StatusOr<Config> ParseChartValues(const std::string& text) {
   BERTH_ASSIGN_OR_RETURN(const JsonDocument schema,
                          JsonDocument::Parse(std::string(kValuesSchema)));
   BERTH_ASSIGN_OR_RETURN(const std::vector<JsonDocument> documents, ParseDocuments(text));
-  for (const JsonDocument& values : documents)
+  for (const JsonDocument& values : documents) {
     BERTH_RETURN_IF_ERROR(CheckAgainstSchema(values.root(), schema.root()));
+    BERTH_RETURN_IF_ERROR(CheckWebhookPort(values.root()));
+  }
   for (std::size_t at = 0; at < config.profiles.size(); ++at) {
     const Profile& profile = config.profiles[at];
     const std::string path = fmt::format("profiles[{}]", at);

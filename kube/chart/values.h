@@ -9,7 +9,7 @@
 
 namespace berth::kube {
 
-// Like ParseConfig() and LoadConfig(), which also cover the chart's templates/validate.yaml.
+// Like ParseConfig() and LoadConfig(), with the checks of the chart's schema and templates added.
 absl::StatusOr<Config> ParseChartValues(const std::string& text);
 absl::StatusOr<Config> LoadChartValues(const std::string& path);
 

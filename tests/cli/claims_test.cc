@@ -56,6 +56,16 @@ TEST(Claims, AFreeLocalVolumeIsTakenOnceAndOnlyOnItsNode) {
       ElementsAre("n2//", HasSubstr("2 node(s) had no free local volume that suits")));
 }
 
+TEST(Claims, AReplicaThatHasItsVolumeIsNotRefusedLikeTheOthers) {
+  const std::string set = Controller(
+      "StatefulSet", {"w"},
+      "replicas: 4, volumeClaimTemplates: [{metadata: {name: d}, spec: {storageClassName: fast}}]");
+  const std::string local = "local: {path: /mnt/x}";
+  EXPECT_THAT(Answers(TwoHosts() + VolumeOnHost("free", "n1", local) + set +
+                      VolumeOnHost("kept", "n2", local + ", claimRef: {name: d-w-3}")),
+              ElementsAre("n1//", HasSubstr("no free local"), HasSubstr("no free local"), "n2//"));
+}
+
 TEST(Claims, ALocalVolumeIsChargedWithoutTheAnnotation) {
   const std::string yaml = TwoHosts("volumes: {v: b}") +
                            VolumeOnHost("v", "n2", "local: {path: /mnt/b/v}") + ClaimNamed("p") +

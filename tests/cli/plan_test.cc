@@ -5,6 +5,7 @@
 #include <random>
 
 #include "cli/plan/refusal_counter.h"
+#include "support/yaml.h"
 #include "tests/cli/answers.h"
 
 namespace berth::cli {
@@ -211,6 +212,14 @@ TEST(Plan, AForgottenSuffixIsRefusedWithTheFixEvenWhereNoNodeHasRoom) {
   EXPECT_THAT(Answers(NodeText().Yaml() +
                       PodText{.limits = "cpu: 99, berth.dev/disk-bandwidth: 200"}.Yaml()),
               ElementsAre(HasSubstr("did you mean 200M?")));
+}
+
+TEST(Plan, YamlThatIsWrittenInPartsIsOneList) {
+  const kube::Pod pod{.ns = "default", .name = "p"};
+  for (const std::size_t count : {0, 1000, 1001}) {
+    const std::vector<Planned> plan(count, {.pod = &pod, .reason = "full"});
+    EXPECT_TRUE(PlanAsYaml(plan) == JsonToYaml(PlanAsJson(plan))) << count;
+  }
 }
 
 TEST(Plan, NotesEachWarningOnceWithItsPods) {

@@ -24,6 +24,7 @@ TEST(ChartValues, WhatOnlyTheChartRefusesStillStartsTheDaemons) {
       {"plugin: {kubeletDir: k}", "plugin.kubeletDir: \"k\" does not match ^/"},
       {"plugin: {kubeletDir: null}", "plugin.kubeletDir: must be of the type string"},
       {"scheduler: {name: default-scheduler}", "scheduler.name: \"default-scheduler\" is not"},
+      {"extender: {port: 9473}", "webhook.port: another server"},
       {"extender: {port: 80}", "extender.port: must be at least 1024"},
       {"extender: {weight: 1.5}", "extender.weight: must be of the type integer"},
       {"scheduling: {shortlist: 1k}", "scheduling.shortlist: \"1k\" does not match"},
@@ -40,7 +41,9 @@ TEST(ChartValues, WhatTheChartTakesIsTaken) {
   EXPECT_EQ(LoadChartValues("charts/berth/values.yaml").status(), absl::OkStatus());
   for (const std::string& values :
        {std::string(), WithDisk("path: '/mnt/disks/*', keepFree: 5%"), WithDisk("path: /data"),
-        WithDisk("path: /devices/a"), std::string("scheduling: {criticalPriority: 1e+06}"),
+        WithDisk("path: /devices/a"), WithDisk("path: /dev/md0, storageClasses: [lvm]"),
+        std::string("webhook: {enabled: false, port: 8888}"),
+        std::string("scheduling: {criticalPriority: 1e+06}"),
         std::string("{image: {tag: 1}, plugin: {nodeSelector: null, maxUnavailable: 10%}}")}) {
     EXPECT_EQ(ParseChartValues(values).status(), absl::OkStatus()) << values;
   }
