@@ -10,6 +10,9 @@
 namespace berth::kube {
 namespace {
 
+// Each may become an entry of berth.dev/scratch-mounts.
+constexpr Amount kMostFoldersOfAllContainers = 4096;
+
 struct ScratchVolume {
   std::string_view name;
   Amount size_limit = 0;  // 0 if it has none.
@@ -133,6 +136,16 @@ void AddToPatch(const SpecContainer& container, JsonPatch& patch) {
   }
 }
 
+// Without scratch folders, the pod's rates would have gone to its volumes' disks.
+void WarnIfRatesLeaveVolumes(Json pod, std::vector<std::string>& warnings) {
+  const Demand before = DecodePod(pod).demand;
+  if (!before.claims_inferred || !before.HasDiskRate()) return;
+  warnings.push_back(
+      fmt::format("Berth reserves the pod's bandwidth and IOPS on its scratch disks. To have "
+                  "them on the disks of its PersistentVolumes, name those in {}",
+                  kVolumesAnnotation));
+}
+
 absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodChanges& changes) {
   BERTH_ASSIGN_OR_RETURN(std::vector<SpecContainer> containers, ContainersOf(pod["spec"], volumes));
   const auto mounts_some = [](const SpecContainer& each) { return !each.mounts.empty(); };
@@ -148,6 +161,14 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
     return Invalid(fmt::format("the pod asks for more than the limit of {} disks", kMaxPools));
   BERTH_ASSIGN_OR_RETURN(ScratchLayout layout,
                          DecodeScratchLayout(pod["metadata"]["annotations"], disks));
+  if (!layout.paths.empty())
+    return Invalid(fmt::format("a pod cannot have {} too; make those paths emptyDirs",
+                               kScratchPathsAnnotation));
+  if (std::ssize(containers) * disks > kMostFoldersOfAllContainers) {
+    return Invalid(fmt::format("the pod's containers times its disks are more than the limit of {}",
+                               kMostFoldersOfAllContainers));
+  }
+  WarnIfRatesLeaveVolumes(pod, changes.warnings);
   const auto hold_disks = [&](SpecContainer& container) {
     const auto [entry, is_new] = layout.mounts.try_emplace(container.object["name"].String());
     ScratchMounts& mounts = entry->second;

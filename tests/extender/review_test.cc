@@ -128,6 +128,28 @@ TEST(Review, ReservesNoSpaceThatWouldEvictAVolumeWithoutALimit) {
   EXPECT_THAT(outcome, Not(HasSubstr("~1disk-space")));
 }
 
+TEST(Review, DropsNoChosenPathAndNoReservationInSilence) {
+  const auto outcome = [](const std::string& annotations, const std::string& limits,
+                          int containers) {
+    const std::vector<std::string> same(
+        containers, "{name: app, volumeMounts: [{name: a, mountPath: /a}], resources: {limits: {" +
+                        limits + "}}}");
+    return Outcome(
+        ReviewOf(fmt::format("metadata: {{annotations: {{berth.dev/scratch-volumes: a, {}}}}}, "
+                             "spec: {{containers: [{}], "
+                             "volumes: [{{name: a, emptyDir: {{}}}}, {{name: data, "
+                             "persistentVolumeClaim: {{claimName: d}}}}]}}",
+                             annotations, Join(same, ","))));
+  };
+  EXPECT_THAT(outcome("berth.dev/scratch-paths: /b", "berth.dev/disk: 1", 1),
+              HasSubstr("cannot have berth.dev/scratch-paths too"));
+  EXPECT_THAT(outcome("", "berth.dev/disk: 1024", 5), HasSubstr("more than the limit of 4096"));
+  EXPECT_THAT(outcome("", "berth.dev/disk-iops: 100", 1),
+              HasSubstr("name those in berth.dev/volumes"));
+  EXPECT_THAT(outcome("berth.dev/volumes: data", "berth.dev/disk-iops: 100", 1),
+              Not(HasSubstr("warning")));
+}
+
 TEST(Review, DeniesWhatItCannotHonourAndSaysWhy) {
   const auto outcome = [](const std::string& names, const std::string& volume,
                           const std::string& mount) {
