@@ -13,7 +13,7 @@ TEST(Inspect, EscapesControlCharactersInEveryFormatAndInErrors) {
       "config.yaml", R"({load: {interval: 100ms}, profiles: [{name: "a\e[2J\nb\x7f"}]})");
   const auto run = [&](const std::string& output) {
     return Inspect(
-               {.config = config, .host = host.paths(), .node_name = "n\xC2\x9B", .output = output})
+               {.config = config, .node_name = "n\xC2\x9B", .host = host.paths(), .output = output})
         .value();
   };
   EXPECT_THAT(run("text"),
