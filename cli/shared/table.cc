@@ -11,10 +11,15 @@ bool ContinuesCharacter(char byte) { return (byte & 0xC0) == 0x80; }
 }  // namespace
 
 std::string Printable(std::string_view text) {
-  std::string printable(text);
-  std::replace_if(
-      printable.begin(), printable.end(),
-      [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7F; }, '?');
+  std::string printable;
+  printable.reserve(text.size());
+  for (const unsigned char byte : text) {
+    // U+0080 to U+009F are control characters too.
+    const bool second_byte = printable.ends_with('\xC2') && byte >= 0x80 && byte <= 0x9F;
+    if (second_byte) printable.pop_back();
+    const bool control = second_byte || (byte < ' ' && byte != '\n') || byte == 0x7F;
+    printable += control ? '?' : static_cast<char>(byte);
+  }
   return printable;
 }
 

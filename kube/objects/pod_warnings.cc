@@ -48,7 +48,12 @@ std::string AnnotationHint(std::string_view key) {
     return fmt::format("it is {}", place);
   }
   const std::string_view nearest = NearestKnownName(key);
-  if (nearest.empty()) return "the annotations of pods are " + Join(kPodAnnotations, ", ");
+  if (nearest.empty()) {
+    std::vector<std::string_view> names;
+    for (const std::string_view known : kPodAnnotations)
+      names.push_back(known.substr(kBerthDomain.size()));
+    return fmt::format("after {}, a pod can have {}", kBerthDomain, Join(names, ", "));
+  }
   const std::string_view place = ProperPlace(nearest);
   if (place.empty()) return fmt::format("did you mean {}?", nearest);
   return fmt::format("did you mean {}? That is {}", nearest, place);

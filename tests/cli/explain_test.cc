@@ -65,8 +65,8 @@ TEST(Explain, AWaitingPodGetsNumbersAndAChangeThatFits) {
        {.spec = "schedulingGates: [{name: x}]"},
        "only the scheduler evaluates: scheduling gates"},
       {{},
-       {.status = R"(conditions: [{type: PodScheduled, message: "no\e[2J"}])"},
-       "last said: no?[2J\n"},
+       {.status = R"(conditions: [{type: PodScheduled, message: "no\e[2J\u009b2J"}])"},
+       "last said: no?[2J?2J\n"},
   };
   for (const auto& row : cases) {
     EXPECT_THAT(ExplainP(row.node.Yaml() + row.pod.Yaml()), HasSubstr(row.text));
