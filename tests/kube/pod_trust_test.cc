@@ -23,7 +23,7 @@ TEST(PodWarnings, AnUnknownAnnotationGetsTheLikelyFix) {
       {"berth.dev/numa", "it is a resource, and belongs under a container's resources.limits"},
       {"berth.dev/disk-bandwith", "did you mean berth.dev/disk-bandwidth? That is a resource"},
       {"berth.dev/cordoned-disks", "it is an annotation of Nodes"},
-      {"berth.dev/colour", "the annotations of pods are berth.dev/numa-count, "}};
+      {"berth.dev/colour", "a pod can have numa-count, "}};
   for (const auto& [key, hint] : rows) {
     const Pod pod = PodFrom(fmt::format("metadata: {{annotations: {{{}: x}}}}", key));
     ASSERT_EQ(pod.warnings.size(), 1U) << key;
