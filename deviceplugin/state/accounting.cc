@@ -20,7 +20,7 @@ std::vector<std::string> VolumeDisks(const Demand& demand, const Volumes& volume
 // For a pod that does not name its volumes. Earlier releases charged such a pod on the default
 // disk, and one that has been running like that stays there: its volume's disk may have no room.
 std::vector<std::string> InferredVolumeDisks(const Snapshot& snapshot, const kube::Pod& pod,
-                                             std::vector<std::string> found) {
+                                             const std::vector<std::string>& found) {
   const Assignment* assignment = snapshot.AssignmentOf(pod);
   std::vector<std::string> before;
   if (assignment != nullptr) before = assignment->placement.volume_disks;

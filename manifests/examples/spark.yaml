@@ -24,7 +24,7 @@ spec:
             - |
               export SPARK_LOCAL_DIRS="$BERTH_DISKS"
               exec /opt/spark/bin/spark-sql --master 'local[*]' --driver-memory 600m \
-                --conf spark.sql.shuffle.partitions=8 \
+                --conf spark.sql.shuffle.partitions=8 --conf spark.sql.adaptive.enabled=false \
                 -e 'SELECT count(DISTINCT sha2(string(id), 256)) FROM range(3000000)'
           resources:
             requests: {cpu: "1", memory: 1536Mi}
