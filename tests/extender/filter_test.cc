@@ -340,6 +340,7 @@ TEST_F(ExtenderTest, APodThatAVolumeWillTieToItsNodeTakesNoRoomThatIsContested) 
   AddNode("b", {4});
   Start();
   const auto database = [this](const std::string& name) {
+    api_.Put("/api/v1/persistentvolumeclaims", {.name = name + "-data", .ns = "ns"});
     return Create(WithSpec(NumaPod(name, 4), R"("volumes":[{"name":"data","ephemeral":{}}])"));
   };
   const kube::FakeObject first = database("first");
