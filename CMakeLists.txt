@@ -26,7 +26,9 @@ endif()
 # not there in std::string's concatenation.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-add_link_options(-fuse-ld=mold -Wl,--as-needed)
+# Without separate-code, mold 1.10 writes a program that cannot be loaded whenever its code happens
+# to end in the last bytes of a page.
+add_link_options(-fuse-ld=mold -Wl,--as-needed,-z,separate-code)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
@@ -37,6 +39,8 @@ find_package(yaml-cpp REQUIRED)
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+string(REGEX REPLACE "^0\\.([0-9]+).*" "\\1" httplib_minor ${httplib_VERSION})
+target_compile_definitions(PkgConfig::httplib INTERFACE BERTH_HTTPLIB_MINOR=${httplib_minor})
 
 enable_testing()
 

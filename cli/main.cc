@@ -148,7 +148,7 @@ int Main(int argc, char** argv) {
   CLI::App* top = AddCommand(
       app, "top", "Show the room in each node, NUMA node and disk, or what each pod uses",
       kTopExamples, options);
-  top->add_option("node", top_options.words,
+  top->add_option("nodes", top_options.words,
                   "Only these nodes. Or the word pods, and then any pods' names");
   top->add_option("-l,--selector", top_options.selector, "Only nodes, or pods, with these labels");
   AddChoice(top, "-o,--output", options.output, "Format", {"text", "wide", "json", "yaml"});

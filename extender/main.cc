@@ -20,11 +20,11 @@ constexpr const char* kExamples = R"(Examples:
   Beside a scheduler in the same pod, as the chart runs it:
     berth-extender --config /etc/berth/config.yaml
   For a scheduler on another machine:
-    berth-extender --kubeconfig berth.kubeconfig --listen 0.0.0.0:8888 \
+    berth-extender --kubeconfig berth.kubeconfig --listen :8888 \
       --tls-cert tls.crt --tls-key tls.key --tls-client-ca scheduler-ca.crt)";
 
 struct Flags {
-  DaemonFlags daemon{.status_listen = "0.0.0.0:9471"};
+  DaemonFlags daemon{.status_listen = ":9471"};
   std::string listen = "127.0.0.1:8888";
   TlsFiles tls;
   std::string leader_lease;

@@ -3,8 +3,6 @@
 // header.
 #pragma once
 
-#include <httplib.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -12,12 +10,13 @@
 #include <optional>
 
 #include "support/files.h"
+#include "support/httplib_internals.h"
 
 namespace berth {
 
 // It owns the socket. One thread uses it, except that any thread may call waiting_since() and
 // Interrupt().
-class HttpConnection final : public httplib::Stream {
+class HttpConnection final : public BlockingStream {
  public:
   using Clock = std::chrono::steady_clock;
 
@@ -40,11 +39,8 @@ class HttpConnection final : public httplib::Stream {
   void Interrupt(int how) { shutdown(socket_.get(), how); }
 
   bool is_readable() const override { return !broken_; }
-  bool is_writable() const override { return true; }
   ssize_t read(char* data, size_t size) override;
   ssize_t write(const char* data, size_t size) override;
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
   socket_t socket() const override { return socket_.get(); }
 
  private:

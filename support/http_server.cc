@@ -73,7 +73,7 @@ void Encode(HttpReply reply, httplib::Response& response) {
 
 // cpp-httplib parses and writes the messages. Its own connection handling is not used: that has no
 // bound on headers or on a slow client, polls while idle, and delays exit by the keep-alive time.
-class Server final : public HttpServer, private httplib::Server {
+class Server final : public HttpServer, private MessageServer {
  public:
   Server(HttpOptions options, HttpServer::Handler handler, TlsContext tls)
       : options_(std::move(options)), handler_(std::move(handler)), tls_(std::move(tls)) {
@@ -101,7 +101,7 @@ class Server final : public HttpServer, private httplib::Server {
   ~Server() override {
     if (!acceptor_.joinable()) return;
     acceptor_.request_stop();
-    shutdown(svr_sock_, SHUT_RDWR);
+    shutdown(listening_socket(), SHUT_RDWR);
     acceptor_.join();
     {
       const std::lock_guard lock(mutex_);
@@ -110,17 +110,23 @@ class Server final : public HttpServer, private httplib::Server {
       }
     }
     clients_.clear();
-    close(svr_sock_);
+    close(listening_socket());
   }
 
   absl::Status Listen() {
     const Endpoint& at = options_.listen;
     errno = EADDRNOTAVAIL;  // For a name that does not resolve.
-    port_ = at.port == 0                     ? bind_to_any_port(at.host)
-            : bind_to_port(at.host, at.port) ? at.port
-                                             : -1;
-    if (port_ < 0) return SystemError(fmt::format("listen on {} port {}", at.host, at.port));
-    ::listen(svr_sock_, SOMAXCONN);  // The library's backlog is 5.
+    const auto bind_to = [&](const std::string& host) {
+      return at.port == 0 ? bind_to_any_port(host) : bind_to_port(host, at.port) ? at.port : -1;
+    };
+    // An IPv6 socket takes IPv4 too, but a kernel can be without IPv6.
+    port_ = bind_to(at.host.empty() ? "::" : at.host);
+    if (port_ < 0 && at.host.empty()) port_ = bind_to("0.0.0.0");
+    if (port_ < 0) {
+      return SystemError(fmt::format("listen on {} port {}",
+                                     at.host.empty() ? "every address," : at.host, at.port));
+    }
+    ::listen(listening_socket(), SOMAXCONN);  // The library's backlog is 5.
     acceptor_ = std::jthread([this](const std::stop_token& stop) { Accept(stop); });
     return absl::OkStatus();
   }
@@ -145,7 +151,8 @@ class Server final : public HttpServer, private httplib::Server {
 
   void Accept(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      Descriptor socket(accept4(svr_sock_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+      Descriptor socket(
+          accept4(listening_socket(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
       if (!socket) {
         SleepFor(std::chrono::milliseconds(10), stop);  // Out of descriptors, or stopping.
         continue;
@@ -188,13 +195,12 @@ class Server final : public HttpServer, private httplib::Server {
     for (auto patience = options_.client_timeout; connection.AwaitRequest(patience);
          patience = options_.idle_timeout) {
       bool reusable = false;
-      bool client_closes = false;
       connection.Allow(kMaxHeaderBytes);
-      const bool answered = process_request(connection, false, client_closes, [&](auto& request) {
+      const bool answered = AnswerOne(connection, [&](httplib::Request& request) {
         reusable = Prepare(request);
         connection.Allow(2 * options_.max_body_bytes + kMaxHeaderBytes);  // With chunk sizes.
       });
-      if (!answered || !reusable || client_closes || body_abandoned_) break;
+      if (!answered || !reusable || body_abandoned_) break;
     }
     connection.Linger();
   }
@@ -230,7 +236,8 @@ class Server final : public HttpServer, private httplib::Server {
 
   HttpReply ReadAndAnswer(const httplib::Request& request, const httplib::ContentReader& reader) {
     std::string body;
-    body.reserve(request.get_header_value<uint64_t>("Content-Length"));
+    if (size_t length = 0; ParseNumber(request.get_header_value("Content-Length"), length))
+      body.reserve(length);
     size_t counted = 0;
     const absl::Cleanup release = [&] { bytes_of_all_bodies_ -= counted; };
     std::optional<HttpReply> refusal;
@@ -287,6 +294,12 @@ absl::StatusOr<Endpoint> ParseEndpoint(std::string_view text) {
     return Invalid(fmt::format("\"{}\" is not HOST:PORT, like 127.0.0.1:8888 or [::1]:8888", text));
   }
   return Endpoint{std::string(host), port};
+}
+
+absl::StatusOr<Endpoint> ParseListenAddress(std::string_view text) {
+  std::uint16_t port = 0;
+  if (text.starts_with(':') && ParseNumber(text.substr(1), port)) return Endpoint{"", port};
+  return ParseEndpoint(text);
 }
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HttpOptions& options,

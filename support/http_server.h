@@ -22,6 +22,8 @@ struct Endpoint {
 
 // Reads "HOST:PORT" or "[IPV6]:PORT".
 absl::StatusOr<Endpoint> ParseEndpoint(std::string_view text);
+// Also reads ":PORT", which means every address, both IPv4 and IPv6. Its host is empty.
+absl::StatusOr<Endpoint> ParseListenAddress(std::string_view text);
 
 struct HttpRequest {
   std::string method;

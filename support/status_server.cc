@@ -12,7 +12,8 @@ std::optional<HttpReply> AnswerProbe(const HttpRequest& request, const Probes& p
 absl::StatusOr<std::unique_ptr<HttpServer>> StartStatusServer(const std::string& listen,
                                                               const Metrics& metrics, Probes probes,
                                                               JsonRoutes routes) {
-  BERTH_ASSIGN_OR_RETURN(const Endpoint endpoint, Within("--status-listen", ParseEndpoint(listen)));
+  BERTH_ASSIGN_OR_RETURN(const Endpoint endpoint,
+                         Within("--status-listen", ParseListenAddress(listen)));
   return HttpServer::Start(
       {.listen = endpoint}, [&metrics, probes = std::move(probes),
                              routes = std::move(routes)](const HttpRequest& request) {

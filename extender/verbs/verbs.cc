@@ -119,7 +119,7 @@ absl::StatusOr<std::string> Verbs::Preempt(const std::string& body) {
 }
 
 absl::StatusOr<HttpOptions> VerbServerOptions(std::string_view listen, const TlsFiles& tls) {
-  BERTH_ASSIGN_OR_RETURN(const Endpoint endpoint, Within("--listen", ParseEndpoint(listen)));
+  BERTH_ASSIGN_OR_RETURN(const Endpoint endpoint, Within("--listen", ParseListenAddress(listen)));
   const int given = !tls.certificate.empty() + !tls.key.empty() + !tls.client_ca.empty();
   if (given != 0 && given != 3) {
     return Invalid("mutual TLS needs all of --tls-cert, --tls-key and --tls-client-ca");

@@ -22,7 +22,7 @@ absl::StatusOr<std::unique_ptr<Webhook>> Webhook::Start(kube::Api& api,
                                                         const WebhookOptions& options,
                                                         Metrics& metrics) {
   BERTH_ASSIGN_OR_RETURN(const Endpoint listen,
-                         Within("--webhook-listen", ParseEndpoint(options.listen)));
+                         Within("--webhook-listen", ParseListenAddress(options.listen)));
   const WallTime now = std::chrono::system_clock::now();
   BERTH_ASSIGN_OR_RETURN(const TlsIdentity identity, CertificateKeeper::Issue(options.host, now));
   std::unique_ptr<Webhook> webhook(new Webhook(options.scheduler, metrics));

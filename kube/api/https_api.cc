@@ -1,15 +1,15 @@
 // The Api of a real cluster.
-#include <httplib.h>
-
 #include <atomic>
 #include <mutex>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
+#include "core/text.h"
 #include "kube/api/api.h"
 #include "kube/api/credentials.h"
 #include "support/files.h"
+#include "support/httplib_internals.h"
 #include "support/log.h"
 #include "support/tls.h"
 #include "support/version.h"
@@ -26,6 +26,13 @@ constexpr std::chrono::seconds kMaxIdleTime{30};
 constexpr std::chrono::seconds kTokenLifetime{30};
 constexpr std::chrono::milliseconds kMaxConnectTime{3000};
 
+// Newer versions of cpp-httplib empty OpenSSL's queue of errors before they return.
+thread_local unsigned long handshake_error = 0;
+
+void NoteHandshakeError(const SSL* /*tls*/, int where, int /*result*/) {
+  if ((where & SSL_CB_EXIT) != 0) handshake_error = ERR_peek_error();
+}
+
 absl::Status Failure(httplib::Error error, const Endpoint& server) {
   const std::string name = fmt::format("the API server at {} port {}", server.host, server.port);
   switch (error) {
@@ -33,7 +40,7 @@ absl::Status Failure(httplib::Error error, const Endpoint& server) {
     case httplib::Error::ConnectionTimeout:
       return absl::UnavailableError("cannot connect to " + name);
     case httplib::Error::SSLConnection: {
-      const char* reason = ERR_reason_error_string(ERR_peek_error());
+      const char* reason = ERR_reason_error_string(handshake_error);
       return absl::UnavailableError(
           fmt::format("TLS handshake with {}: {}", name, reason != nullptr ? reason : "no answer"));
     }
@@ -44,8 +51,8 @@ absl::Status Failure(httplib::Error error, const Endpoint& server) {
 
 void ReadHead(const httplib::Response& response, ApiReply& reply) {
   reply.code = response.status;
-  reply.retry_after = std::chrono::seconds(
-      std::min<uint64_t>(response.get_header_value<uint64_t>("Retry-After"), 60));
+  reply.retry_after = std::chrono::seconds(std::clamp<int64_t>(
+      ParseInteger(response.get_header_value("Retry-After")).value_or(0), 0, 60));
   if (absl::Time date; absl::ParseTime("%a, %d %b %Y %H:%M:%S GMT",
                                        response.get_header_value("Date"), &date, nullptr)) {
     reply.date = absl::ToChronoTime(date);
@@ -87,13 +94,14 @@ class HttpsApi final : public Api {
         std::make_unique<httplib::SSLClient>(credentials_.server.host, credentials_.server.port);
     client->set_keep_alive(true);
     client->set_tcp_nodelay(true);
-    client->set_url_encode(false);
+    SendPathsAsTheyAre(*client);
     // OpenSSL verifies during the handshake instead. The library's own check comes after it, and
     // would trust the system's authorities beside the cluster's.
     client->enable_server_certificate_verification(false);
-    SSL_CTX* tls = client->ssl_context();
+    SSL_CTX* tls = TlsContextOf(*client);
     SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
     SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, nullptr);
+    SSL_CTX_set_info_callback(tls, NoteHandshakeError);
     const char* name = credentials_.server_name.c_str();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_CTX_get0_param(tls), name) != 1 &&
         X509_VERIFY_PARAM_set1_host(SSL_CTX_get0_param(tls), name, 0) != 1) {
@@ -161,12 +169,10 @@ class HttpsApi final : public Api {
     message.path = credentials_.path_prefix + request.path;
     bool too_late = false;
     if (request.send_by) {
-      // The library asks for the body once it has connected and has sent the headers.
-      message.content_length_ = request.body.size();
-      message.content_provider_ = [&](size_t offset, size_t length, httplib::DataSink& sink) {
+      ProvideBody(message, request.body.size(), [&](size_t offset, size_t length, auto& sink) {
         too_late = Clock::now() > *request.send_by;
         return !too_late && sink.write(request.body.data() + offset, length);
-      };
+      });
     } else {
       message.body = request.body;
     }
@@ -191,6 +197,7 @@ class HttpsApi final : public Api {
     httplib::Response response;
     httplib::Error error = httplib::Error::Success;
     ERR_clear_error();
+    handshake_error = 0;
     const bool answered = client.send(message, response, error);
     if (too_late) return absl::UnavailableError("connecting to the API server took too long");
     if (!answered && wanted) return Failure(error, credentials_.server);

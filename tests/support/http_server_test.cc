@@ -89,7 +89,7 @@ TEST(HttpServer, AnswersOrRefusesEachRequestAndCarriesOn) {
       {"FormsStayText", post + "Content-Type: multipart/form-data\r\nContent-Length: 1\r\n\r\nx",
        200, "/a x"},
       {"RepliesAreWholeAndPlain",
-       post + "Accept-Encoding: gzip\r\nRange: bytes=0-0" + Repeat(",-", 1000) + "\r\n\r\n", 200,
+       post + "Accept-Encoding: gzip\r\nRange: bytes=0-0" + Repeat(",0-", 1000) + "\r\n\r\n", 200,
        "/a "},
       {"EndlessHeaders", post + Repeat("A: b\r\n", 10'000), 400, ""},
       {"EndlessPath", "GET /" + Repeat("a", 20'000) + " HTTP/1.1\r\n\r\n", 414, ""},
@@ -200,6 +200,16 @@ TEST(HttpServer, ARefusedTlsClientCanFinishItsRequestAndReadWhy) {
   char reply = 0;
   EXPECT_LE(SSL_read(tls.get(), &reply, 1), 0);
   EXPECT_EQ(ERR_GET_REASON(ERR_get_error()), SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED);
+}
+
+TEST(HttpServer, WithNoHostListensOnBothFamilies) {
+  const Endpoint everywhere = ParseListenAddress(":0").value();
+  EXPECT_FALSE(everywhere.IsLoopback());
+  const auto answer = [](const HttpRequest&) { return HttpReply{}; };
+  const auto server = HttpServer::Start({.listen = everywhere}, answer).value();
+  EXPECT_TRUE(httplib::Client("127.0.0.1", server->port()).Get("/"));
+  if (!HttpServer::Start({.listen = {"::1", 0}}, answer).ok()) GTEST_SKIP() << "there is no IPv6";
+  EXPECT_TRUE(httplib::Client("::1", server->port()).Get("/"));
 }
 
 TEST(Endpoint, IsParsedStrictlyAndKnowsLoopback) {

@@ -78,7 +78,9 @@ TEST_F(ListWatchTest, ListsInPagesThenFollowsChanges) {
   fake_.Delete(kPodsPath, {"a"});
   EXPECT_TRUE(Shows({"b", "c", "d"}));
   EXPECT_TRUE(watch.listed() && watch.in_sync());
-  EXPECT_EQ(fake_.Requests("fieldSelector=a%21%3Db&limit=2").size(), 2);
+  EXPECT_EQ(fake_.Requests("fieldSelector=a%21%3Db&limit=2").size() +
+                fake_.Requests("fieldSelector=a!%3Db&limit=2").size(),
+            2);
 }
 
 TEST_F(ListWatchTest, ReadsTheDeepestObjectThatTheApiServerStores) {
