@@ -66,6 +66,7 @@ struct DiskSettings {
   bool folder = false;  // If true, `path` may be any folder and need not be a mount point.
   std::string disk_class;
   bool scratch = true;
+  bool quota = false;  // The file system's project quotas cap each scratch folder.
   // Scratch folders must leave this share of the disk free, or `keep_free_bytes` if that is more.
   Factor keep_free_share{50'000};
   Amount keep_free_bytes = 0;

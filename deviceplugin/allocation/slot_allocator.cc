@@ -143,11 +143,34 @@ ContainerGrant SlotAllocator::Allocate(Scope kind, const SlotIds& ids) {
   return grant;
 }
 
+ScratchFolder SlotAllocator::FolderOf(const kube::Pod& pod, const std::string& disk) const {
+  ScratchFolder folder = ScratchFolder::OfPod(pod.kubelet_uid);
+  const std::shared_ptr<const MachineSurvey> survey = state_.survey();
+  const HostDisk* known = survey->machine.disks.Find(disk);
+  if (known == nullptr || !known->CapsFolders() || survey->report.mode != Mode::kEnforce)
+    return folder;
+
+  const std::shared_ptr<const Assignments> assignments = state_.Get().assignments;
+  const auto own = assignments->find(pod.kubelet_uid);
+  const Amount disks = own != assignments->end() ? std::ssize(own->second.placement.disks) : 1;
+  // Rounded down, so that full folders together are not over the request.
+  folder.cap = pod.demand.requests[kDiskSpace] / std::max<Amount>(disks, 1);
+  if (folder.cap > 0) return folder;
+  // A pod that requests no space gets one slot's share of it.
+  for (const Disk& each : survey->report.disks) {
+    const Supply* space = FindResource(each.resources, kDiskSpace);
+    const Supply* slots = FindResource(each.resources, kDisk);
+    if (each.id == disk && space != nullptr && slots != nullptr)
+      folder.cap = space->physical / std::max<Amount>(slots->physical, 1);
+  }
+  return folder;
+}
+
 ScratchFolder SlotAllocator::FolderFor(const PodPtr& pod, const std::string& slot) {
   const std::lock_guard lock(folders_mutex_);
   ScratchFolder& folder = folders_[slot];
   if (pod) {
-    folder = ScratchFolder::OfPod(pod->kubelet_uid);
+    folder = FolderOf(*pod, PoolOf(slot));
   } else if (folder.slot.empty()) {
     folder = ScratchFolder::Anonymous(slot);
   }
@@ -233,7 +256,7 @@ absl::Status SlotAllocator::AwaitFolders(const std::vector<PodPtr>& holders, con
   const PodPtr pod = holders.size() == 1 ? holders[0] : nullptr;
   for (const auto& [disk, slot] : FirstSlotByDisk(ids)) {
     // If an earlier plugin process made the grant, the folder is named after the pod.
-    ScratchFolder folder = pod ? ScratchFolder::OfPod(pod->kubelet_uid) : ScratchFolder{};
+    ScratchFolder folder = pod ? FolderOf(*pod, disk) : ScratchFolder{};
     {
       const std::lock_guard lock(folders_mutex_);
       if (const auto granted = folders_.find(slot); granted != folders_.end()) {

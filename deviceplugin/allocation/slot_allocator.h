@@ -39,6 +39,7 @@ class SlotAllocator : public DeviceHandler {
   // Returns where the next of the pod's containers sees its `disks` folders. `pod` may be null.
   kube::ScratchMounts NextMounts(const PodPtr& pod, int disks);
   // Returns the folder that goes with a slot which is being allocated, and remembers it.
+  ScratchFolder FolderOf(const kube::Pod& pod, const std::string& disk) const;
   ScratchFolder FolderFor(const PodPtr& pod, const std::string& slot);
   // Asks the kubelet if no assignment has these ids.
   absl::StatusOr<std::vector<PodPtr>> FindHolders(Scope kind, const SlotIds& ids);

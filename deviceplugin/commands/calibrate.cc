@@ -13,7 +13,7 @@
 
 #include "core/units/quantity.h"
 #include "deviceplugin/host/file_system.h"
-#include "deviceplugin/host/kernel_text.h"
+#include "deviceplugin/host/mounts.h"
 #include "deviceplugin/host/sysfs.h"
 #include "support/json.h"
 

@@ -18,7 +18,7 @@ int RunPlugin(const RunOptions& options) {
   if (options.node_name.empty()) return fail(Invalid("give --node-name, or set NODE_NAME"));
   const absl::StatusOr<Config> config = kube::LoadConfig(options.daemon.config);
   if (!config.ok()) return fail(config.status());
-  const absl::StatusOr<Endpoint> status = ParseEndpoint(options.daemon.status_listen);
+  const absl::StatusOr<Endpoint> status = ParseListenAddress(options.daemon.status_listen);
   if (!status.ok()) return fail(Within("--status-listen", status.status()));
   const auto api = kube::ConnectToCluster(options.daemon.kubeconfig);
   if (!api.ok()) return fail(api.status());

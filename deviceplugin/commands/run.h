@@ -9,7 +9,7 @@
 namespace berth::plugin {
 
 struct RunOptions {
-  DaemonFlags daemon{.status_listen = "0.0.0.0:9472"};
+  DaemonFlags daemon{.status_listen = ":9472"};
   std::string node_name;
   std::string pod_uid;
   std::string pod_namespace;

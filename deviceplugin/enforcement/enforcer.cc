@@ -1,6 +1,7 @@
 #include "deviceplugin/enforcement/enforcer.h"
 
 #include "deviceplugin/host/sysfs.h"
+#include "support/periodic.h"
 
 namespace berth::plugin {
 namespace {
@@ -12,6 +13,8 @@ constexpr std::chrono::seconds kContainerStart(3);
 // The kernel changes a cpuset by itself when a CPU goes offline, and drops a limit along with its
 // device. inotify reports neither.
 constexpr std::chrono::seconds kVerifyAnyway(60);
+// So that a program which keeps writing its own cpuset cannot keep a CPU busy.
+constexpr std::chrono::milliseconds kLeastBetweenRepairs(5);
 
 }  // namespace
 
@@ -53,6 +56,12 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
   if (!cgroups.ok()) pod.cgroup.reset();
   if (cgroups.ok() && !pod.cgroup) pod.cgroup = cgroups->OfPod(object.kubelet_uid);
   if (!pod.cgroup) return;
+  if (cgroups->v2()) {
+    // Every time, since the files are new ones after their controller was taken away and given
+    // back.
+    for (const char* file : {"/cpuset.cpus", "/cpuset.mems", "/io.max"})
+      alarm_.Add(object.kubelet_uid, cgroups->Folder("", *pod.cgroup) + file);
+  }
 
   const absl::StatusOr<bool> pinned = ApplyPin(*cgroups, *pod.cgroup, pod.spec.pin);
   const absl::StatusOr<bool> limited = ApplyLimits(*cgroups, *pod.cgroup, pod.spec.limits);
@@ -130,6 +139,25 @@ absl::Status Enforcer::ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups,
   return absl::InternalError(Message(pod.pinned));
 }
 
+void Enforcer::RepairAtOnce(const std::function<absl::StatusOr<Cgroups>()>& cgroups,
+                            const std::stop_token& stop) {
+  std::set<std::string> written;
+  do {
+    written.merge(alarm_.Written(written.empty(), stop));
+    const absl::StatusOr<Cgroups> current = cgroups();
+    std::erase_if(written, [&](const std::string& uid) {
+      std::unique_lock map_lock(mutex_);
+      const auto found = pods_.find(uid);
+      if (found == pods_.end()) return true;
+      const std::shared_ptr<LockedPod> locked = found->second;
+      map_lock.unlock();
+      const std::unique_lock lock(locked->mutex, std::try_to_lock);
+      if (lock) Write(current, locked->state);
+      return lock.owns_lock();
+    });
+  } while (SleepFor(kLeastBetweenRepairs, stop));
+}
+
 std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>& cgroups,
                                                    const CgroupPlan& plan, bool verify) {
   if (verify) watch_.Poll();
@@ -159,7 +187,10 @@ std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>
     }
     for (const std::string& uid : ended) pods_.erase(uid);
   }
-  for (const std::string& uid : ended) watch_.Forget(uid);
+  for (const std::string& uid : ended) {
+    watch_.Forget(uid);
+    alarm_.Forget(uid);
+  }
   return unenforced_;
 }
 

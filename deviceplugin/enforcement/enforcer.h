@@ -5,6 +5,7 @@
 
 #include "deviceplugin/enforcement/cgroup_plan.h"
 #include "deviceplugin/enforcement/folder_watch.h"
+#include "deviceplugin/enforcement/write_alarm.h"
 #include "deviceplugin/state/recorder.h"
 
 namespace berth::plugin {
@@ -19,6 +20,13 @@ class Enforcer {
   // Applies one pod's spec, for a container that is about to start. Returns an error if the pod has
   // a pin and it is not in force, which is NotFound if the pod has no cgroup. Thread-safe.
   absl::Status ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups, const PodCgroupSpec& spec);
+
+  // On cgroup v2, puts a pin or a limit back as soon as something overwrites it, until `stop`.
+  // systemd empties a pod's cpuset whenever it applies that unit's settings again, and the kernel
+  // allows that if the pod has no process yet, or from Linux 7.0 always. Call this on a thread of
+  // its own, so that no disk or kubelet that is slow to answer delays a repair.
+  void RepairAtOnce(const std::function<absl::StatusOr<Cgroups>()>& cgroups,
+                    const std::stop_token& stop);
 
   // Only the reconcile loop's thread may call the next two.
 
@@ -57,6 +65,7 @@ class Enforcer {
   void Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
 
   const Recorder& recorder_;
+  WriteAlarm alarm_;
   std::mutex mutex_;                                        // Guards the map, and no pod in it.
   std::map<std::string, std::shared_ptr<LockedPod>> pods_;  // By Pod::kubelet_uid.
 

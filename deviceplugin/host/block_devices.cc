@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "core/text.h"
+#include "deviceplugin/host/file_system.h"
 #include "deviceplugin/host/sysfs.h"
 
 namespace berth::plugin {
@@ -21,31 +23,50 @@ std::string BareIdentity(std::string_view text, std::string_view prefix) {
   return bare;
 }
 
+// Some captures have only the second, which also lists each disk's partitions after it.
+std::string FolderOfDevices(const HostPaths& host) {
+  return host.root.empty() || Exists(host.At("/sys/block")) ? "/sys/block" : "/sys/class/block";
+}
+
 }  // namespace
 
-BlockDevices::BlockDevices(const HostPaths& host)
-    : folder_(host.At("/sys/block")), names_(Subfolders(folder_)) {
-  // The paths to a multipath NVMe drive, which repeat its WWID.
-  std::erase_if(names_,
-                [this](const std::string& name) { return Attribute(name, "hidden") == "1"; });
-  for (const std::string& name : names_) {
-    whole_[name] = whole_[Attribute(name, "dev")] = name;
-    whole_["mapper/" + Attribute(name, "dm/name")] = name;
-    for (const std::string& child : Subfolders(folder_ + "/" + name)) {
-      if (child.starts_with(name)) whole_[child] = whole_[Attribute(name, child + "/dev")] = name;
+bool IsPresent(const HostPaths& host, const BlockDisk& disk) {
+  const std::string folder = FolderOfDevices(host) + "/";
+  return std::ranges::any_of(
+      disk.names, [&](const std::string& name) { return Exists(host.At(folder + name)); });
+}
+
+BlockDevices::BlockDevices(HostPaths host)
+    : host_(std::move(host)), folder_(FolderOfDevices(host_)) {
+  for (const std::string& name : Subfolders(host_.At(folder_))) {
+    // The hidden ones are the paths to a multipath NVMe drive, which repeat its WWID.
+    if (whole_.contains(name) || Attribute(name, "hidden") == "1") continue;
+    names_.push_back(name);
+    whole_[name] = named_[name] = named_[Attribute(name, "dev")] = name;
+    named_["mapper/" + Attribute(name, "dm/name")] = name;
+    for (const std::string& child : Subfolders(host_.At(folder_ + "/" + name))) {
+      if (!child.starts_with(name)) continue;
+      named_[child] = named_[Attribute(name, child + "/dev")] = child;
+      whole_[child] = name;
     }
   }
-  whole_.erase("");
+  named_.erase("");
+  for (const std::string& uuid : Subfolders(host_.At("/sys/fs/btrfs"))) {
+    for (const std::string& name : Subfolders(host_.At("/sys/fs/btrfs/" + uuid + "/devices"))) {
+      if (whole_.contains(name)) btrfs_[uuid].push_back(name);
+    }
+  }
 }
 
 std::string BlockDevices::Attribute(const std::string& name, const std::string& file) const {
-  return ReadAttribute(fmt::format("{}/{}/{}", folder_, name, file));
+  return ReadAttribute(host_.At(fmt::format("{}/{}/{}", folder_, name, file)));
 }
 
 std::set<std::string> BlockDevices::Below(const std::string& name, int depth) const {
   std::set<std::string> disks;
   if (depth >= kMostLayers) return disks;
-  for (const std::string& slave : Subfolders(fmt::format("{}/{}/slaves", folder_, name))) {
+  for (const std::string& slave :
+       Subfolders(host_.At(fmt::format("{}/{}/slaves", folder_, name)))) {
     if (const auto whole = whole_.find(slave); whole != whole_.end()) {
       disks.insert(Resolve(whole->second, depth + 1));
     }
@@ -60,11 +81,22 @@ std::string BlockDevices::Resolve(const std::string& name, int depth) const {
   return below.size() == 1 && !redundant ? *below.begin() : name;
 }
 
-void BlockDevices::AddDrives(const std::string& name, int depth,
-                             std::vector<std::string>& drives) const {
+void BlockDevices::AddDrives(const std::string& name, int depth, BlockDisk& disk) const {
   const std::set<std::string> below = Below(name, depth);
-  if (below.empty()) drives.push_back(name);
-  for (const std::string& member : below) AddDrives(member, depth + 1, drives);
+  for (const std::string& member : below) AddDrives(member, depth + 1, disk);
+  if (!below.empty()) return;
+  const std::string folder = host_.Resolve(folder_ + "/" + name);
+  disk.drives.insert(PhysicalDrive(host_, folder));
+  disk.kind = std::max(disk.kind, KindOfDrive(host_, folder));
+  if (const std::optional<int> node = NumaNodeOf(name)) disk.numa_nodes.insert(*node);
+}
+
+void BlockDevices::AddDevice(const std::string& whole, BlockDisk& disk) const {
+  const std::string name = Resolve(whole, 0);
+  disk.names.insert(name);
+  disk.numbers.insert(Attribute(name, "dev"));
+  disk.entries.insert(Attribute(whole, "dev"));
+  AddDrives(name, 0, disk);
 }
 
 std::string BlockDevices::Identity(const std::string& name) const {
@@ -82,6 +114,30 @@ std::string BlockDevices::Identity(const std::string& name) const {
     return value.starts_with("naa.") ? "wwn-0x" + value.substr(4) : source.second + value;
   }
   return {};
+}
+
+std::vector<std::string> BlockDevices::IdentitiesBeside(
+    const std::optional<BlockDisk>& disk) const {
+  std::vector<std::string> identities;
+  for (const std::string& name : names_) {
+    if (!disk || !disk->names.contains(name)) identities.push_back(Identity(name));
+  }
+  return identities;
+}
+
+// The kernel makes an NVMe drive's WWID from whichever of the drive's ids it trusts at the time.
+// The serial number it only passes on.
+std::string BlockDevices::SerialMark(const std::string& name) const {
+  const std::string serial = Attribute(name, "device/serial");
+  if (serial.empty()) return {};
+  const auto mark = [&](const std::string& device) {
+    return fmt::format("serial {} {} {}", Attribute(device, "device/model"), serial,
+                       Attribute(device, "nsid"));
+  };
+  const auto is_same = [&](const std::string& other) {
+    return Attribute(other, "device/serial") == serial && mark(other) == mark(name);
+  };
+  return std::ranges::count_if(names_, is_same) > 1 ? "" : mark(name);
 }
 
 // The plugin's container has no /dev of the host, so it cannot follow the link.
@@ -105,60 +161,84 @@ std::string BlockDevices::DeviceOfLink(std::string_view path) const {
   return {};
 }
 
-DiskKind BlockDevices::KindOf(const std::string& drive) const {
-  if (drive.starts_with("nvme")) {
-    // A cloud's network volumes speak NVMe too, at a fraction of the speed.
-    const std::string model = Attribute(drive, "device/model");
-    const bool remote = model == "Amazon Elastic Block Store" || model == "nvme_card-pd" ||
-                        model.starts_with("MSFT NVMe Accelerator");
-    return remote ? DiskKind::kVirtual : DiskKind::kNvme;
+std::string BlockDevices::DeviceAt(const std::string& path) const {
+  constexpr std::string_view kDevices = "/dev/";
+  if (!path.starts_with(kDevices)) return {};
+  for (const std::string& each : {path, host_.Resolve(path)}) {
+    if (!each.starts_with(kDevices)) continue;
+    const auto known = named_.find(each.substr(kDevices.size()));
+    if (known != named_.end()) return known->second;
   }
-  // Virtual disks claim to rotate whatever is behind them.
-  constexpr std::string_view kHypervisors[] = {"Google", "Msft", "NUTANIX",
-                                               "QEMU",   "VBOX", "VMware"};
-  if (!drive.starts_with("sd") ||
-      std::ranges::count(kHypervisors, Attribute(drive, "device/vendor")) != 0) {
-    return DiskKind::kVirtual;
+  return path.starts_with(kLinksById) ? DeviceOfLink(path) : "";
+}
+
+// A kernel that mounts the root without an initramfs calls its device /dev/root.
+std::string BlockDevices::RootDevice(const Mount& mount) const {
+  const auto first_of_btrfs = [this](const std::string& uuid) {
+    const auto btrfs = btrfs_.find(uuid);
+    return btrfs != btrfs_.end() ? btrfs->second[0] : "";
+  };
+  if (mount.type == "btrfs" && host_.root.empty()) return first_of_btrfs(BtrfsUuid(mount.point));
+
+  const std::string command_line = ReadAttribute(host_.At("/proc/cmdline"));
+  std::string root;
+  for (const std::string_view word : Split(command_line)) {
+    if (word.starts_with("root=")) root = word.substr(word.find('=') + 1);
   }
-  return Attribute(drive, "queue/rotational") == "0" ? DiskKind::kSsd : DiskKind::kHdd;
+  if (const auto known = named_.find(root); known != named_.end()) return known->second;
+  constexpr std::pair<std::string_view, const char*> kTags[] = {{"UUID=", "uuid"},
+                                                                {"LABEL=", "label"},
+                                                                {"PARTUUID=", "partuuid"},
+                                                                {"PARTLABEL=", "partlabel"}};
+  for (const auto& [tag, links] : kTags) {
+    if (!root.starts_with(tag)) continue;
+    const std::string value = root.substr(tag.size());
+    return btrfs_.contains(value) ? first_of_btrfs(value)
+                                  : DeviceAt(fmt::format("/dev/disk/by-{}/{}", links, value));
+  }
+  return DeviceAt(root);
+}
+
+std::string BlockDevices::DeviceOf(const Mount& mount) const {
+  if (const auto known = named_.find(mount.device); known != named_.end()) return known->second;
+  // Btrfs makes up its device numbers, and /proc/mounts has none.
+  const std::string named = DeviceAt(mount.source);
+  return named.empty() && mount.source == "/dev/root" ? RootDevice(mount) : named;
 }
 
 std::optional<int> BlockDevices::NumaNodeOf(const std::string& drive) const {
   // A drive under native NVMe multipath is a virtual device; its controllers sit beside it.
   std::vector<std::string> starts = {folder_ + "/" + drive};
-  for (const std::string& name : Subfolders(starts[0] + "/device")) {
+  for (const std::string& name : Subfolders(host_.At(starts[0] + "/device"))) {
     if (name.starts_with("nvme")) starts.push_back(fmt::format("{}/device/{}", starts[0], name));
   }
   for (const std::string& start : starts) {
-    std::error_code error;
-    for (auto at = std::filesystem::canonical(start, error);
+    for (std::filesystem::path at = host_.Resolve(start);
          at.has_relative_path() && at.filename() != "devices"; at = at.parent_path()) {
       // The nearest ancestor that knows; -1 means that the firmware does not say.
-      if (const auto node = ReadNumber(at / "numa_node"); node.ok()) return static_cast<int>(*node);
+      if (const auto node = ReadNumber(host_.At(at / "numa_node")); node.ok())
+        return static_cast<int>(*node);
     }
   }
   return std::nullopt;
 }
 
 std::optional<BlockDisk> BlockDevices::Under(const Mount& mount) const {
-  auto entry = whole_.find(mount.device);
-  // Btrfs makes up its device numbers.
-  if (entry == whole_.end() && mount.source.starts_with("/dev/")) {
-    entry = whole_.find(mount.source.starts_with(kLinksById) ? DeviceOfLink(mount.source)
-                                                             : mount.source.substr(5));
-  }
-  if (entry == whole_.end()) return std::nullopt;
+  const std::string device = DeviceOf(mount);
+  if (device.empty()) return std::nullopt;
+  if (const auto known = described_.find(device); known != described_.end()) return known->second;
 
-  BlockDisk disk{.name = Resolve(entry->second, 0), .kind = DiskKind::kNvme};
-  disk.number = Attribute(disk.name, "dev");
-  disk.entry = Attribute(entry->second, "dev");
-  disk.identity = Identity(disk.name);
-  AddDrives(disk.name, 0, disk.drives);
-  for (const std::string& drive : disk.drives) {
-    disk.kind = std::max(disk.kind, KindOf(drive));
-    if (const std::optional<int> node = NumaNodeOf(drive)) disk.numa_nodes.insert(*node);
+  const std::string name = Resolve(whole_.at(device), 0);
+  BlockDisk disk{
+      .key = name, .identity = Identity(name), .mark = SerialMark(name), .kind = DiskKind::kNvme};
+  AddDevice(whole_.at(device), disk);
+  // The mount table names just one of a btrfs's devices, and not always the same one.
+  for (const auto& [uuid, members] : btrfs_) {
+    if (std::ranges::count(members, device) == 0) continue;
+    for (const std::string& member : members) AddDevice(whole_.at(member), disk);
+    if (disk.names.size() > 1) disk.key = disk.mark = "btrfs " + uuid;
   }
-  return disk;
+  return described_[device] = disk;
 }
 
 }  // namespace berth::plugin

@@ -7,19 +7,22 @@
 #include <utility>
 
 #include "core/text.h"
+#include "deviceplugin/host/project_quota.h"
 #include "deviceplugin/host/sysfs.h"
 
 namespace berth::plugin {
 namespace {
 
-// Safe in a device id, a label value's place and a comma-separated list.
-std::string AsId(std::string_view text) {
-  std::string id;
-  for (const char c : text) {
-    const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '-';
-    if (plain || !id.ends_with('_')) id += plain ? c : '_';
-  }
-  return id.substr(0, 160);
+std::string ZfsPoolOf(const Mount& mount) {
+  return mount.type == "zfs" ? mount.source.substr(0, mount.source.find('/')) : "";
+}
+
+bool IsGlob(const std::string& path) { return path.find_first_of("*?[") != std::string::npos; }
+
+// Whether the profile says how much of a resource this very disk has.
+bool HasOwnCapacity(const HostDisk& disk, Resource resource) {
+  const auto settings = disk.settings.resources.find(resource);
+  return !disk.by_glob && settings != disk.settings.resources.end() && settings->second.capacity;
 }
 
 // Whether other machines may have the same files. Each node's plugin would take the other nodes'
@@ -33,16 +36,17 @@ bool IsShared(const Mount& mount) {
 
 }  // namespace
 
-DiskScanner::DiskScanner(const HostPaths& host, std::vector<Mount> mounts, HostDisks& found,
-                         std::function<bool(const std::string&)> answers)
+DiskScanner::DiskScanner(const HostPaths& host, std::vector<Mount> mounts, DiskIds& ids,
+                         HostDisks& found, std::function<bool(const std::string&)> answers)
     : host_(host),
-      mounts_(std::move(mounts)),
+      mounts_(std::move(mounts), !host.root.empty()),
       devices_(host),
+      ids_(ids),
       found_(found),
       answers_(std::move(answers)) {}
 
 bool DiskScanner::Hangs(const std::string& path) {
-  const Mount* mount = path.empty() ? nullptr : MountOf(path);
+  const Mount* mount = path.empty() ? nullptr : mounts_.Holding(path);
   if (mount == nullptr) return false;
   const auto [known, added] = hanging_.try_emplace(mount->point);
   if (added) known->second = !answers_(mount->point);
@@ -51,6 +55,7 @@ bool DiskScanner::Hangs(const std::string& path) {
 
 void DiskScanner::AddConfigured(DiskSettings settings) {
   const std::vector<std::string> paths = Expand(settings.path);
+  const bool by_glob = IsGlob(settings.path);
   if (paths.empty()) Complain("NoMatch", settings.path + " matches no folder");
   for (const std::string& path : paths) {
     if (!IsUtf8(path)) {
@@ -65,8 +70,8 @@ void DiskScanner::AddConfigured(DiskSettings settings) {
       continue;
     }
     settings.path = path;
-    const Mount* mount = MountOf(Resolved(path));
-    if (!settings.folder && !IsMountPoint(Resolved(path))) {
+    const Mount* mount = MountOf(path);
+    if (!settings.folder && !mounts_.IsMountPoint(host_.Resolve(path))) {
       found_.unmounted.insert(path);
       Complain("NotMounted", path +
                                  " is not a mount point; mount its disk, or set `folder: true` "
@@ -76,7 +81,7 @@ void DiskScanner::AddConfigured(DiskSettings settings) {
                fmt::format("{} is on {}, which other machines may share; only local disks are used",
                            path, mount->type));
     } else {
-      NoteClasses(Add(settings), settings);
+      NoteClasses(Add(settings, by_glob), settings);
     }
   }
 }
@@ -94,13 +99,11 @@ void DiskScanner::AddDevice(const DiskSettings& settings) {
   }
   HostDisk* disk = Known(unmounted, block);
   if (disk == nullptr) {
-    by_key_[block->name] = found_.disks.size();
-    disk = &found_.disks.emplace_back(
-        HostDisk{.id = block->identity.empty() ? IdByPath(settings.path) : AsId(block->identity),
-                 .settings = settings,
-                 .key = block->name,
-                 .block = block,
-                 .entries = {block->entry}});
+    HostDisk added{
+        .settings = settings, .key = block->key, .block = block, .entries = block->entries};
+    added.id = IdOf(added, nullptr);
+    by_key_[block->key] = found_.disks.size();
+    disk = &found_.disks.emplace_back(std::move(added));
   }
   NoteClasses(disk, settings);
 }
@@ -120,14 +123,14 @@ void DiskScanner::AssignClasses() {
     } else {
       disk.storage_classes.push_back(name);
       // Which logical volume is whose only their driver knows, but all their I/O passes here.
-      if (disk.block) disk.entries.insert(disk.block->number);
+      if (disk.block) disk.entries.insert(disk.block->numbers.begin(), disk.block->numbers.end());
     }
   }
 }
 
 void DiskScanner::AddStateFolderIfUsed() {
   const std::string path(kStateFolder);
-  const Mount* mount = MountOf(Resolved(path));
+  const Mount* mount = MountOf(path);
   if (mount != nullptr && !IsShared(*mount) && !Subfolders(host_.At(path) + kScratchArea).empty()) {
     Add({.path = path, .folder = true, .scratch = false});
   }
@@ -149,24 +152,36 @@ void DiskScanner::AddVolume(const std::string& name, const VolumeSource& volume)
 }
 
 bool DiskScanner::StillLeadsTo(const HostDisk& disk) {
-  const Mount* mount = MountOf(Resolved(disk.settings.path));
+  const Mount* mount = MountOf(disk.settings.path);
   return mount != nullptr && KeyOf(*mount, devices_.Under(*mount)) == disk.key;
 }
 
 void DiskScanner::CheckForSharedDrives() {
-  std::map<std::string, const HostDisk*> users;
+  std::map<std::string, std::vector<const HostDisk*>> users;
   for (const HostDisk& disk : found_.disks) {
-    const auto bandwidth = disk.settings.resources.find(kDiskBandwidth);
-    if (!disk.block || (bandwidth != disk.settings.resources.end() && bandwidth->second.capacity))
+    if (!disk.zfs_pool.empty()) users["the ZFS pool " + disk.zfs_pool].push_back(&disk);
+    if (!disk.block) continue;
+    for (const std::string& drive : disk.block->drives) users[drive].push_back(&disk);
+  }
+  std::set<std::vector<const HostDisk*>> reported;
+  for (const auto& [drive, disks] : users) {
+    // The datasets of a pool each show all of its free space.
+    const bool share_space = std::ranges::count_if(disks, [](const HostDisk* disk) {
+                               return !disk->zfs_pool.empty() && disk->settings.scratch;
+                             }) > 1;
+    const auto has_share = [&](const HostDisk* disk) {
+      return HasOwnCapacity(*disk, kDiskBandwidth) &&
+             (!share_space || !disk->settings.scratch || HasOwnCapacity(*disk, kDiskSpace));
+    };
+    if (disks.size() < 2 || std::ranges::all_of(disks, has_share) || !reported.insert(disks).second)
       continue;
-    for (const std::string& drive : disk.block->drives) {
-      const HostDisk* other = users.try_emplace(drive, &disk).first->second;
-      if (other == &disk) continue;
-      Complain("SharedDrive", fmt::format("{} and {} both lie on {}; give each its share of the "
-                                          "bandwidth as a capacity of its own",
-                                          other->settings.path, disk.settings.path, drive));
-      break;
-    }
+    std::vector<std::string> paths;
+    paths.reserve(disks.size());
+    for (const HostDisk* disk : disks) paths.push_back(disk->settings.path);
+    Complain("SharedDrive",
+             fmt::format("{} share {}, and each is offered all of it; list each path by itself, "
+                         "with its share of the bandwidth{} as its capacity",
+                         Join(paths, " and "), drive, share_space ? " and of the space" : ""));
   }
 }
 
@@ -174,10 +189,33 @@ void DiskScanner::Complain(const std::string& reason, const std::string& message
   found_.conditions.push_back({"Disks", reason, message});
 }
 
-std::string DiskScanner::IdByPath(const std::string& path) {
+std::string DiskScanner::IdOf(const HostDisk& disk, const HostDisk* replaced) {
+  const std::string& path = disk.settings.path;
+  const std::string file_system = disk.measurable ? FileSystemId(host_.At(path)) : "";
+  const std::string by_hardware = disk.block ? AsDiskId(disk.block->identity) : "";
+  const std::string by_file_system = file_system.empty() ? "" : "fs-" + file_system;
+  std::vector<std::string> marks;
+  if (disk.block && !disk.block->mark.empty()) marks.push_back(disk.block->mark);
+  if (disk.block && !file_system.empty()) marks.push_back(by_file_system);
+
+  const auto is_listed = [&](const std::string& id) {
+    const HostDisk* namesake = found_.Find(ids_.Shortened(id));
+    return namesake != nullptr && namesake != replaced;
+  };
+  // The copy of a disk has the original's file system, and must not take the original's id.
+  const auto is_anothers = [&](const std::string& id) {
+    const auto gives_id = [&](const std::string& identity) { return AsDiskId(identity) == id; };
+    return is_listed(id) || (id != by_hardware && id != by_file_system &&
+                             std::ranges::any_of(devices_.IdentitiesBeside(disk.block), gives_id));
+  };
+  for (const std::string& id : {ids_.Recall(marks, is_anothers), by_hardware, by_file_system}) {
+    if (id.empty() || is_listed(id)) continue;
+    ids_.Remember(marks, id);
+    return ids_.Shortened(id);
+  }
   Complain("NoStableId", "the disk under " + path +
                              " has no WWID, serial or file system UUID; it is known by its path");
-  return AsId("path" + path);
+  return ids_.Shortened(AsDiskId("path" + path));
 }
 
 void DiskScanner::NoteClasses(const HostDisk* disk, const DiskSettings& settings) {
@@ -198,25 +236,30 @@ const HostDisk* DiskScanner::DiskAtPathOf(const std::string& name, const VolumeS
   };
   if (path.empty() || std::ranges::any_of(found_.unmounted, is_above)) return nullptr;
   const bool exists = std::filesystem::is_directory(host_.At(path), ignored_);
-  const Mount* mount = exists || volume.made_on_use ? MountOf(Resolved(path)) : nullptr;
+  const Mount* mount = exists || volume.made_on_use ? MountOf(path) : nullptr;
   HostDisk* disk = mount != nullptr ? Known(*mount, devices_.Under(*mount)) : nullptr;
   if (disk != nullptr && exists && volume.bound_size > 0 && disk->settings.scratch &&
       KeyOf(*mount, std::nullopt) == disk->bare_key) {
     disk->sharing_space[name] = volume;
   }
-  return disk;
+  if (disk != nullptr || mount == nullptr || ZfsPoolOf(*mount).empty()) return disk;
+  // Provisioners make a dataset for each volume.
+  const auto same_pool = std::ranges::find(found_.disks, ZfsPoolOf(*mount), &HostDisk::zfs_pool);
+  return same_pool != found_.disks.end() ? &*same_pool : nullptr;
 }
 
 std::vector<std::string> DiskScanner::Expand(const std::string& pattern) {
-  if (pattern.find_first_of("*?[") == std::string::npos) return {pattern};
-  std::string root;
-  for (const char c : host_.root) root.append(c == '/' ? "" : "\\").push_back(c);
+  if (!IsGlob(pattern)) return {pattern};
+  const std::string fixed = pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")));
+  const std::string here = host_.At(fixed);
+  std::string literal;
+  for (const char c : here) literal.append(c == '/' ? "" : "\\").push_back(c);
   glob_t matches{};
   // Asking glob() for folders only would make it touch each match, and one of them may hang.
-  glob((root + pattern).c_str(), 0, nullptr, &matches);
+  glob((literal + pattern.substr(fixed.size())).c_str(), 0, nullptr, &matches);
   std::vector<std::string> paths;
   for (std::size_t at = 0; at < matches.gl_pathc; ++at) {
-    std::string path = matches.gl_pathv[at] + host_.root.size();
+    std::string path = fixed + (matches.gl_pathv[at] + here.size());
     if (path.ends_with("/lost+found")) continue;
     if (Hangs(path) || std::filesystem::is_directory(host_.At(path), ignored_))
       paths.push_back(std::move(path));
@@ -225,34 +268,19 @@ std::vector<std::string> DiskScanner::Expand(const std::string& pattern) {
   return paths;
 }
 
-std::string DiskScanner::Resolved(const std::string& path) {
-  const std::string real = std::filesystem::weakly_canonical(host_.At(path), ignored_);
-  return !real.empty() && real.starts_with(host_.root) ? real.substr(host_.root.size()) : path;
-}
-
 const Mount* DiskScanner::MountOf(const std::string& path) const {
-  const Mount* best = nullptr;
-  for (const Mount& mount : mounts_) {
-    const bool above = mount.point == "/" || (path + "/").starts_with(mount.point + "/");
-    if (above && (best == nullptr || mount.point.size() >= best->point.size())) best = &mount;
-  }
-  return best;
-}
-
-bool DiskScanner::IsMountPoint(const std::string& path) const {
-  const Mount* mount = MountOf(path);
-  return mount != nullptr && mount->point == path && mount->IsMountedOnHostAt(path);
+  return mounts_.Holding(host_.Resolve(path));
 }
 
 std::string DiskScanner::KeyOf(const Mount& mount, const std::optional<BlockDisk>& block) {
-  return block ? block->name : mount.device + " " + mount.source;
+  return block ? block->key : mount.device + " " + mount.source;
 }
 
 HostDisk* DiskScanner::Known(const Mount& mount, const std::optional<BlockDisk>& block) {
   const auto known = by_key_.find(KeyOf(mount, block));
   if (known == by_key_.end()) return nullptr;
   HostDisk& disk = found_.disks[known->second];
-  if (block) disk.entries.insert(block->entry);
+  if (block) disk.entries.insert(block->entries.begin(), block->entries.end());
   return &disk;
 }
 
@@ -260,8 +288,8 @@ bool DiskScanner::UsedForScratch(const DiskSettings& settings) const {
   return settings.scratch && Exists(host_.At(settings.path) + kScratchArea);
 }
 
-HostDisk* DiskScanner::Add(const DiskSettings& settings) {
-  const Mount* mount = MountOf(Resolved(settings.path));
+HostDisk* DiskScanner::Add(const DiskSettings& settings, bool by_glob) {
+  const Mount* mount = MountOf(settings.path);
   if (mount == nullptr) return nullptr;
   const std::optional<BlockDisk> block = devices_.Under(*mount);
   HostDisk* known = Known(*mount, block);
@@ -275,18 +303,17 @@ HostDisk* DiskScanner::Add(const DiskSettings& settings) {
                 .key = KeyOf(*mount, block),
                 .bare_key = KeyOf(*mount, std::nullopt),
                 .block = block,
+                .zfs_pool = ZfsPoolOf(*mount),
+                .by_glob = by_glob,
                 .read_only = mount->file_system_read_only || (settings.scratch && mount->read_only),
                 .measurable = host_.root.empty() || DeviceNumber(here) == mount->device};
-  if (block) disk.entries.insert(block->entry);
-  const std::string file_system = disk.measurable ? FileSystemId(here) : "";
-  const HostDisk* namesake = found_.Find("fs-" + file_system);
-  if (block && !block->identity.empty()) {
-    disk.id = AsId(block->identity);
-  } else if (!file_system.empty() && (namesake == nullptr || namesake == known)) {
-    disk.id = "fs-" + file_system;
-  } else {
-    disk.id = IdByPath(settings.path);
+  if (block) disk.entries = block->entries;
+  if (settings.quota && settings.scratch) {
+    // Another machine's file system can only be judged by its mount options.
+    const char* by_options = mount->project_quota ? "" : kNoProjectQuotas;
+    disk.no_quota = host_.root.empty() ? Message(CheckProjectQuotas(mount->point)) : by_options;
   }
+  disk.id = IdOf(disk, known);
   if (known != nullptr) {
     disk.entries.merge(known->entries);
     return &(*known = std::move(disk));

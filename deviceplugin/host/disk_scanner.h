@@ -10,7 +10,7 @@ namespace berth::plugin {
 class DiskScanner {
  public:
   // `answers` says whether the file system at a mount point answers in time.
-  DiskScanner(const HostPaths& host, std::vector<Mount> mounts, HostDisks& found,
+  DiskScanner(const HostPaths& host, std::vector<Mount> mounts, DiskIds& ids, HostDisks& found,
               std::function<bool(const std::string&)> answers);
 
   // Whether touching the path would hang. Each mount is asked once.
@@ -30,32 +30,32 @@ class DiskScanner {
   void AddVolume(const std::string& name, const VolumeSource& volume);
   bool StillLeadsTo(const HostDisk& disk);
 
-  // Arrays and volumes over the same drives cannot each have those drives' whole bandwidth.
+  // Arrays, volumes, namespaces and datasets on the same drives cannot each have all that those
+  // drives can do. Call it once all disks have been added.
   void CheckForSharedDrives();
 
  private:
   void Complain(const std::string& reason, const std::string& message);
-  std::string IdByPath(const std::string& path);
+  // `replaced` is the disk whose place in the list this one takes, if any.
+  std::string IdOf(const HostDisk& disk, const HostDisk* replaced);
   void NoteClasses(const HostDisk* disk, const DiskSettings& settings);
 
   // Also notes whether the volume competes with the disk's scratch folders for space.
   const HostDisk* DiskAtPathOf(const std::string& name, const VolumeSource& volume);
   std::vector<std::string> Expand(const std::string& pattern);
-  std::string Resolved(const std::string& path);
-
-  // The deepest mount above the path; of two on one folder, the later covers the earlier.
+  // Follows links, and so touches the path.
   const Mount* MountOf(const std::string& path) const;
-  bool IsMountPoint(const std::string& path) const;
   static std::string KeyOf(const Mount& mount, const std::optional<BlockDisk>& block);
 
   // The disk, if it has been added by another path.
   HostDisk* Known(const Mount& mount, const std::optional<BlockDisk>& block);
   bool UsedForScratch(const DiskSettings& settings) const;
-  HostDisk* Add(const DiskSettings& settings);
+  HostDisk* Add(const DiskSettings& settings, bool by_glob = false);
 
   const HostPaths& host_;
-  const std::vector<Mount> mounts_;
+  const MountTree mounts_;
   const BlockDevices devices_;
+  DiskIds& ids_;
   HostDisks& found_;
   const std::function<bool(const std::string&)> answers_;
   std::map<std::string, bool> hanging_;  // By mount point.

@@ -6,16 +6,6 @@
 #include "deviceplugin/host/sysfs.h"
 
 namespace berth::plugin {
-namespace {
-
-absl::StatusOr<std::string> ReadMountTable(const HostPaths& host) {
-  if (host.root.empty()) return ReadFile("/proc/self/mountinfo");
-  // In another root's /proc, "self" would be this process. Older captures have only "mounts".
-  const std::string first = host.At("/proc/1/mountinfo");
-  return ReadFile(Exists(first) ? first : host.At("/proc/mounts"));
-}
-
-}  // namespace
 
 Amount HostDisk::Floor() const {
   return std::max(settings.keep_free_bytes,
@@ -76,15 +66,20 @@ const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
   const bool recovered = std::erase_if(unanswered_, [](const auto& entry) {
                            return IsReady(entry.second.result);
                          }) > 0;
-  if (rescan || recovered || let_go || mounts_text != mounts_text_ || settings != settings_ ||
-      volumes != volumes_) {
+  // An id that pods turn out to hold can be the unshortened one of a disk that was found.
+  const bool held_anew = std::ranges::any_of(held, [this](const std::string& id) {
+    return !held_.contains(id) && found_.Find(id) == nullptr;
+  });
+  held_ = held;
+  if (rescan || recovered || let_go || held_anew || mounts_text != mounts_text_ ||
+      settings != settings_ || volumes != volumes_) {
     settings_ = settings;
     volumes_ = volumes;
     Scan(mounts_text, held);
     mounts_text_ = std::move(mounts_text);
   }
   for (HostDisk& disk : found_.disks) {
-    disk.pulled |= disk.block && !Exists(host_.At("/sys/block/" + disk.block->name));
+    disk.pulled |= disk.block && !IsPresent(host_, *disk.block);
     if (disk.pulled) {
       disk.detached = true;
       disk.missing = "gone: the device has been removed";
@@ -103,7 +98,9 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
     return;
   }
   HostDisks before = std::exchange(found_, {});
-  DiskScanner scanner(host_, *std::move(mounts), found_,
+  if (!ids_) ids_.emplace(ReadAttribute(host_.At(std::string(kStateFolder) + "/" + kDiskIdsFile)));
+  ids_->StartScan(held);
+  DiskScanner scanner(host_, *std::move(mounts), *ids_, found_,
                       [this](const std::string& point) { return AskSpace(point).has_value(); });
   for (const DiskSettings& settings : settings_) {
     if (!settings.IsDevice()) scanner.AddConfigured(settings);
@@ -112,9 +109,9 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
     if (settings.IsDevice()) scanner.AddDevice(settings);
   }
   scanner.AssignClasses();
-  scanner.CheckForSharedDrives();
   scanner.AddStateFolderIfUsed();
   scanner.AddDefault();
+  scanner.CheckForSharedDrives();
   for (const auto& [name, volume] : volumes_) scanner.AddVolume(name, volume);
 
   for (HostDisk& old : before.disks) {

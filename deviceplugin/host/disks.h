@@ -12,6 +12,7 @@
 
 #include "core/model/config.h"
 #include "deviceplugin/host/block_devices.h"
+#include "deviceplugin/host/disk_ids.h"
 #include "deviceplugin/host/file_system.h"
 #include "deviceplugin/host/io_queue.h"
 
@@ -37,9 +38,12 @@ struct HostDisk {
   std::string bare_key;     // What `key` would be if the drive were removed and the mount stayed.
   bool is_default = false;  // It holds the kubelet's folder.
   std::optional<BlockDisk> block;
-  std::set<std::string> entries;             // BlockDisk::entry of every known file system on it.
+  std::string zfs_pool;                      // Set if it is a ZFS dataset.
+  bool by_glob = false;                      // Its settings may be those of other disks too.
+  std::set<std::string> entries;             // BlockDisk::entries of every known file system on it.
   std::vector<std::string> storage_classes;  // Those whose volumes can lie on no other disk.
   VolumeSources sharing_space;               // The bound volumes on its scratch file system.
+  std::string no_quota;  // Why `settings.quota` cannot be obeyed, if it is set and cannot.
   bool read_only = false;
   // Whether its path really leads to its file system. That is not so under --host-root.
   bool measurable = false;
@@ -54,6 +58,7 @@ struct HostDisk {
   bool detached = false;
   bool pulled = false;
 
+  bool CapsFolders() const { return settings.quota && settings.scratch && no_quota.empty(); }
   // The free space that scratch folders must leave: the profile's keepFree.
   Amount Floor() const;
   // Why it takes no new pods, or empty if it does.
@@ -91,6 +96,8 @@ class DiskFinder {
   // mounts or the arguments have changed, or `rescan` is set.
   const HostDisks& Find(const std::vector<DiskSettings>& settings, const VolumeSources& volumes,
                         const std::set<std::string>& held, bool rescan);
+  // What to save as kDiskIdsFile in the state folder, where the next DiskFinder looks for it.
+  std::string IdsToSave() const { return ids_ ? ids_->Text() : ""; }
 
  private:
   struct Reading {
@@ -106,11 +113,13 @@ class DiskFinder {
   SpaceReader reader_;
   std::unique_ptr<IoQueue> queue_ = std::make_unique<IoQueue>();
   HostDisks found_;
+  std::optional<DiskIds> ids_;                 // From the first scan on.
   std::map<std::string, Reading> unanswered_;  // By path.
   // What the last scan was made from.
   absl::StatusOr<std::string> mounts_text_;
   std::vector<DiskSettings> settings_;
   VolumeSources volumes_;
+  std::set<std::string> held_;  // At the last call.
 };
 
 }  // namespace berth::plugin

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/btrfs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -55,6 +56,16 @@ std::string FileSystemId(const std::string& path) {
   std::uint64_t id = 0;
   std::memcpy(&id, &info.f_fsid, sizeof id);
   return id == 0 ? "" : fmt::format("{:016x}", id);
+}
+
+std::string BtrfsUuid(const std::string& path) {
+  btrfs_ioctl_fs_info_args info{};
+  const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (ioctl(folder.get(), BTRFS_IOC_FS_INFO, &info) != 0) return {};
+  std::string uuid;
+  for (const unsigned char byte : info.fsid) uuid += fmt::format("{:02x}", byte);
+  for (const int at : {20, 16, 12, 8}) uuid.insert(at, "-");
+  return uuid;
 }
 
 std::string DeviceNumber(const std::string& path) {

@@ -1,6 +1,7 @@
 // Asks a mounted file system about itself. Each call can hang if the file system does.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "core/status.h"
@@ -17,6 +18,11 @@ struct Space {
 
   // With no more free inodes than this, the disk counts as full. The kubelet also uses 5%.
   Amount InodeFloor() const { return inodes / 20; }
+  // A pod that asked for a tenth of the disk's space may also have a tenth of its inodes.
+  Amount InodesFor(Amount bytes) const {
+    const double part = static_cast<double>(bytes) / static_cast<double>(size + 1);
+    return static_cast<Amount>(std::min(part, 1.0) * static_cast<double>(inodes));
+  }
   bool operator==(const Space&) const = default;
 };
 
@@ -24,6 +30,8 @@ struct Space {
 absl::StatusOr<Space> ReadSpace(const std::string& path);
 // Returns an id that is derived from the file system's UUID, or "" if it has none.
 std::string FileSystemId(const std::string& path);
+// Returns the UUID of a btrfs, as /sys/fs/btrfs writes it, or "" for any other file system.
+std::string BtrfsUuid(const std::string& path);
 // Returns the file system's device as "major:minor".
 std::string DeviceNumber(const std::string& path);
 

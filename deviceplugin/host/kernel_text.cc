@@ -39,28 +39,6 @@ absl::StatusOr<Fields> FieldsAfter(std::string_view text, std::string_view name)
   return Invalid(fmt::format("no counter {}", name));
 }
 
-// The kernel writes a blank or a backslash in a path as \ooo.
-std::string Unescape(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 3 < text.size()) {
-      plain +=
-          static_cast<char>((text[at + 1] & 3) << 6 | (text[at + 2] & 7) << 3 | (text[at + 3] & 7));
-      at += 3;
-    } else {
-      plain += text[at];
-    }
-  }
-  return plain;
-}
-
-// From Linux 6.15, ext4 stays "rw" after an error, and adds one of the other two.
-bool IsReadOnly(std::string_view options) {
-  return std::ranges::any_of(Split(options, ","), [](std::string_view option) {
-    return option == "ro" || option == "emergency_ro" || option == "shutdown";
-  });
-}
-
 // "nvme0n1" for "nvme0c3n1", one of its hidden paths under native multipath. Otherwise empty.
 std::string NvmeHeadOf(std::string_view name) {
   const std::size_t controller = name.find('c');
@@ -184,25 +162,6 @@ absl::StatusOr<DirectedIo> ParseBlkio(std::string_view bytes, std::string_view o
     }
   }
   return devices;
-}
-
-absl::StatusOr<std::vector<Mount>> ParseMounts(std::string_view text) {
-  std::vector<Mount> mounts;
-  for (const std::string_view line : Split(text, "\n")) {
-    const Fields fields = Split(line, " ");
-    const auto dash = std::find(fields.begin(), fields.end(), "-");
-    if (dash - fields.begin() >= 6 && fields.end() - dash >= 3) {
-      mounts.push_back({std::string(fields[2]), Unescape(fields[3]), Unescape(fields[4]),
-                        std::string(dash[1]), Unescape(dash[2]), IsReadOnly(fields[5]),
-                        IsReadOnly(fields.back())});
-    } else if (fields.size() == 6) {
-      mounts.push_back({"", "/", Unescape(fields[1]), std::string(fields[2]), Unescape(fields[0]),
-                        IsReadOnly(fields[3])});
-    } else {
-      return Malformed(line);
-    }
-  }
-  return mounts;
 }
 
 }  // namespace berth::plugin

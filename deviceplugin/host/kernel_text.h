@@ -50,22 +50,4 @@ absl::StatusOr<DirectedIo> ParseIoStat(std::string_view text);
 // Parses cgroup v1's blkio.throttle.io_service_bytes and blkio.throttle.io_serviced.
 absl::StatusOr<DirectedIo> ParseBlkio(std::string_view bytes, std::string_view operations);
 
-struct Mount {
-  std::string device;  // "major:minor"; empty if read from /proc/mounts.
-  std::string root;    // The folder of the file system that is mounted.
-  std::string point;
-  std::string type;
-  std::string source;
-  bool read_only = false;              // This one mount is read-only.
-  bool file_system_read_only = false;  // All its mounts are, as after an I/O error.
-
-  // In a container every host folder is a mount. One that is only a folder on the host, at `path`,
-  // shows its own name as its root.
-  bool IsMountedOnHostAt(const std::string& path) const {
-    return root == "/" || !(path.ends_with(root) || root.ends_with(path));
-  }
-};
-// Parses /proc/PID/mountinfo or /proc/mounts, and keeps the order of the lines.
-absl::StatusOr<std::vector<Mount>> ParseMounts(std::string_view text);
-
 }  // namespace berth::plugin

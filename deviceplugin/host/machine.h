@@ -25,6 +25,7 @@ class Surveyor {
   // arguments.
   absl::StatusOr<Machine> Survey(const Profile& profile, const VolumeSources& volumes,
                                  const std::set<std::string>& held_disks, bool rescan);
+  std::string DiskIdsToSave() const { return disk_finder_.IdsToSave(); }
 
  private:
   Machine machine_;

@@ -15,7 +15,13 @@ struct HostPaths {
   std::string cgroups = "/sys/fs/cgroup";
   std::string kubelet = "/var/lib/kubelet";
 
-  std::string At(const std::string& path) const { return root + path; }
+  // Follows the symbolic links in an absolute path as the host would, so that none leads out of
+  // `root`. The path need not exist, and the result does not begin with `root`.
+  std::string Resolve(const std::string& path) const;
+  // Where this process finds a path of the host.
+  std::string At(const std::string& path) const {
+    return root.empty() ? path : root + Resolve(path);
+  }
   std::string PodResourcesFolder() const { return kubelet + "/pod-resources"; }
 };
 

@@ -92,7 +92,7 @@ std::vector<Topology::Numa> Detected(const HostPaths& host, hwloc_topology_t top
 
 // hwloc merges such nodes into one, and keeps the memory of one alone.
 bool FirmwareRepeatsCpus(const HostPaths& host) {
-  const std::string folder = host.At("/sys/devices/system/node/");
+  const std::string folder = host.At("/sys/devices/system/node") + "/";
   IdSet seen;
   for (const std::string& name : Subfolders(folder)) {
     for (const int cpu : ParseFile(folder + name + "/cpulist", ParseIdList).value_or(IdSet())) {

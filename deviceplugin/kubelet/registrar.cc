@@ -10,8 +10,10 @@
 #include <unistd.h>
 
 #include <future>
+#include <random>
 #include <utility>
 
+#include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/kubelet/channel.h"
 #include "proto/device_plugin.grpc.pb.h"
 #include "support/log.h"
@@ -31,9 +33,7 @@ constexpr seconds kKubeletStartup(10);
 constexpr milliseconds kIdleCheck(10'000);
 constexpr milliseconds kLongestRetry(1000);
 
-const char* SocketName(Scope kind) {
-  return kind == Scope::kNuma ? "berth-numa.sock" : "berth-disk.sock";
-}
+const char* SocketStem(Scope kind) { return kind == Scope::kNuma ? "berth-numa" : "berth-disk"; }
 
 // std::filesystem::equivalent() does not work on sockets.
 bool IsSameFile(const std::string& a, const std::string& b) {
@@ -70,7 +70,7 @@ Registrar::~Registrar() {
   if (!thread_.joinable()) return;
   thread_ = {};
   for (const Scope kind : kPoolKinds) {
-    unlink(fmt::format("{}/{}", folder_, SocketName(kind)).c_str());
+    UnlinkSockets(kind);
     servers_[kind].reset();
   }
   rmdir((folder_ + kListeningFolder).c_str());
@@ -151,6 +151,7 @@ absl::Status Registrar::Step() {
     // that is checked after it listens is sure to be there when it calls back. If the link were
     // not, the kubelet would wait a second before it tried again, and fail pods meanwhile.
     absl::Status ready = due ? CheckListening(folder_ + "/kubelet.sock") : absl::OkStatus();
+    if (ready.ok() && due) RenameIfUsed(kind);
     ready.Update(LinkSocket(kind));
     status.Update(ready);
     if (ready.ok() && due)
@@ -187,16 +188,36 @@ bool Registrar::IsDue(Scope kind, KubeletStart kubelet) const {
   return steady_clock::now() >= last->at + pause;
 }
 
+// A new link wakes the thread. So while the kubelet refuses, the name changes only once a second.
+void Registrar::RenameIfUsed(Scope kind) {
+  const SocketName& name = names_[kind];
+  if (name.used && (registrations_[kind] || steady_clock::now() >= name.chosen + kLongestRetry))
+    names_[kind] = {};
+}
+
+// That includes those which an earlier plugin process has left.
+void Registrar::UnlinkSockets(Scope kind) const {
+  for (const std::string& name : Subfolders(folder_)) {
+    if (name.starts_with(SocketStem(kind)) && name.ends_with(".sock"))
+      unlink(fmt::format("{}/{}", folder_, name).c_str());
+  }
+}
+
 absl::Status Registrar::LinkSocket(Scope kind) {
-  const std::string listening = fmt::format("{}{}/{}", folder_, kListeningFolder, SocketName(kind));
-  const std::string visible = fmt::format("{}/{}", folder_, SocketName(kind));
+  const std::string listening =
+      fmt::format("{}{}/{}.sock", folder_, kListeningFolder, SocketStem(kind));
+  if (names_[kind].text.empty()) {
+    names_[kind] = {fmt::format("{}-{:08x}.sock", SocketStem(kind), std::random_device()()),
+                    steady_clock::now()};
+  }
+  const std::string visible = fmt::format("{}/{}", folder_, names_[kind].text);
   if (servers_[kind]->listening() && IsSameFile(listening, visible)) return absl::OkStatus();
   // Someone may have emptied the whole folder, as `kubeadm reset` does.
   if (!servers_[kind]->listening() || access(listening.c_str(), F_OK) != 0) {
     mkdir((folder_ + kListeningFolder).c_str(), 0700);
     BERTH_RETURN_IF_ERROR(servers_[kind]->Listen(listening));
   }
-  unlink(visible.c_str());
+  UnlinkSockets(kind);
   return link(listening.c_str(), visible.c_str()) == 0 ? absl::OkStatus()
                                                        : SystemError("link " + visible);
 }
@@ -205,7 +226,8 @@ absl::Status Registrar::Register(Scope kind) {
   const std::string socket = folder_ + "/kubelet.sock";
   v1beta1::RegisterRequest request;
   request.set_version("v1beta1");
-  request.set_socket_name(SocketName(kind));
+  request.set_socket_name(names_[kind].text);
+  names_[kind].used = true;
   request.set_resource_name(std::string(SlotResource(kind).name()));
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + seconds(15));

@@ -22,6 +22,9 @@ namespace berth::plugin {
 // - inotify reports the kubelet's new socket, so nothing waits for a timer.
 // - The plugin has enough CPU weight to run beside busy pods. See CpuWeight.
 //
+// Each registration uses a new name for the link, such as berth-numa-1f0c93ab.sock. From 1.37 the
+// kubelet refuses a name that it believes to be connected still, and can go on believing that.
+//
 // The work happens on a thread of its own, from the first Advertise() on. Thread-safe.
 class Registrar {
  public:
@@ -44,12 +47,19 @@ class Registrar {
     KubeletStart kubelet;
     std::chrono::steady_clock::time_point at;
   };
+  struct SocketName {
+    std::string text;
+    std::chrono::steady_clock::time_point chosen;
+    bool used = false;  // It has been sent to a kubelet.
+  };
 
   void Run(const std::stop_token& stop);
   // Does whatever is due. Returns an error unless the kubelet follows every list.
   absl::Status Step();
   KubeletStart CurrentKubelet() const;
   bool IsDue(Scope kind, KubeletStart kubelet) const;
+  void RenameIfUsed(Scope kind);
+  void UnlinkSockets(Scope kind) const;
   absl::Status LinkSocket(Scope kind);
   absl::Status Register(Scope kind);
   bool advertised(Scope kind) const;
@@ -65,6 +75,7 @@ class Registrar {
   // Only the thread uses these.
   CpuWeight cpu_weight_;
   FaultLog log_;
+  ByPoolKind<SocketName> names_;
   ByPoolKind<std::optional<Registration>> registrations_;
   std::optional<Registration> kubelet_seen_;  // The latest kubelet, and when it was first seen.
 

@@ -68,6 +68,8 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
     assigned_disks_.clear();
     for (const auto& [uid, assignment] : *snapshot.assignments) {
       assigned_disks_.insert(assignment.placement.disks.begin(), assignment.placement.disks.end());
+      const std::vector<std::string>& of_volumes = assignment.placement.volume_disks;
+      assigned_disks_.insert(of_volumes.begin(), of_volumes.end());
     }
   }
   std::set<std::string> held_disks = volume_disks_;
@@ -86,6 +88,7 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
   MachineSurvey survey{config.policy, config.ProfileFor(snapshot.node->labels)};
   BERTH_ASSIGN_OR_RETURN(survey.machine,
                          surveyor_.Survey(survey.profile, volumes, held_disks, rescan));
+  if (rescan) disk_ids_.Save([this] { return surveyor_.DiskIdsToSave(); });
   for (HostDisk& disk : survey.machine.disks.disks) {
     const auto error = snapshot.write_errors.find(disk.id);
     if (error != snapshot.write_errors.end()) disk.write_error = error->second;

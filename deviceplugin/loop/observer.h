@@ -8,6 +8,7 @@
 #include "deviceplugin/scratch/space.h"
 #include "deviceplugin/state/accounting.h"
 #include "deviceplugin/state/node_state.h"
+#include "deviceplugin/state/state_file.h"
 
 namespace berth::plugin {
 
@@ -28,7 +29,11 @@ struct Observation {
 class Observer {
  public:
   Observer(const HostPaths& host, NodeState& state, PodResourcesApi& kubelet, PodPlacer& placer)
-      : state_(state), kubelet_(kubelet), placer_(placer), surveyor_(host) {}
+      : state_(state),
+        kubelet_(kubelet),
+        placer_(placer),
+        surveyor_(host),
+        disk_ids_(host.At(std::string(kStateFolder) + "/" + kDiskIdsFile), Durability::kPowerCut) {}
 
   // The state must hold the Node and its pods. With `sample`, load is measured too.
   absl::StatusOr<Observation> Observe(const Config& config, bool sample, Clock::time_point now);
@@ -69,6 +74,7 @@ class Observer {
   PodResourcesApi& kubelet_;
   PodPlacer& placer_;
   Surveyor surveyor_;
+  StateFile disk_ids_;
   LoadMeter meter_;
   ShortfallTracker shortfalls_;
   int samples_ = 0;

@@ -20,7 +20,15 @@ ReconcileLoop::ReconcileLoop(Options options, NodeState& state, PodResourcesApi&
       state_(state),
       enforcer_(enforcer),
       reconciler_(options_.host, state, kubelet, placer, enforcer, recorder),
-      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+      thread_([this](const std::stop_token& stop) { Run(stop); }),
+      repairer_([this](const std::stop_token& stop) {
+        enforcer_.RepairAtOnce(
+            [this] {
+              const std::shared_ptr<const MachineSurvey> survey = state_.survey();
+              return survey ? survey->machine.cgroups : Machine().cgroups;
+            },
+            stop);
+      }) {}
 
 absl::Status ReconcileLoop::Alive() const {
   const Clock::duration busy = Clock::now() - busy_since_.load();

@@ -46,6 +46,7 @@ class ReconcileLoop {
   FaultLog log_;
 
   std::jthread thread_;
+  std::jthread repairer_;  // Runs Enforcer::RepairAtOnce().
 };
 
 }  // namespace berth::plugin

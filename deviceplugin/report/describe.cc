@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "core/units/floors.h"
 #include "core/units/quantity.h"
 #include "deviceplugin/enforcement/cgroup_controls.h"
@@ -96,7 +97,7 @@ Disk DescribeDisk(const HostDisk& host, const Topology& topology, const Profile&
       .storage_classes = host.storage_classes};
   disk.healthy = disk.reason.empty();
   if (host.block) {
-    disk.device = host.block->name;
+    disk.device = Join(host.block->names, "+");
     for (const int id : host.block->numa_nodes) {
       if (topology.Find(id) != nullptr) disk.numa_nodes.push_back(id);
     }
@@ -160,9 +161,16 @@ void DescribeEnforcement(const Machine& machine, const Profile& profile, StaticM
   }
   if (!profile.disk_limits) return;
   for (const HostDisk& disk : machine.disks.disks) {
-    if (disk.block) continue;
-    AddCondition(report, {"DiskLimits", "NoBlockDevice",
-                          disk.settings.path + " is on no block device, so it cannot be limited"});
+    if (!disk.block) {
+      AddCondition(report,
+                   {"DiskLimits", "NoBlockDevice",
+                    disk.settings.path + " is on no block device, so it cannot be limited"});
+    } else if (disk.block->names.size() > 1) {
+      AddCondition(report, {"DiskLimits", "SeveralDevices",
+                            fmt::format("{} is a btrfs on {} devices, and each of them allows a "
+                                        "pod its whole limit",
+                                        disk.settings.path, disk.block->names.size())});
+    }
   }
   if (const absl::Status status = CanLimit(*machine.cgroups); !status.ok()) {
     AddCondition(report, {"DiskLimits", "Unsupported", Message(status)});
@@ -216,6 +224,11 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
     if (disk.path == machine.host.PodResourcesFolder()) disk.path = machine.host.kubelet;
     if (!disk.healthy)
       AddCondition(report, {"Disks", "Unhealthy", disk.path + " is " + disk.reason});
+    if (!host.no_quota.empty()) {
+      AddCondition(report, {"ScratchQuota", "Unsupported",
+                            fmt::format("scratch folders under {} are measured and not capped: {}",
+                                        disk.path, host.no_quota)});
+    }
   }
   DescribeEnforcement(machine, profile, managers, report);
   CheckForMissingUnits(profile, report);

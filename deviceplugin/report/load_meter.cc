@@ -68,6 +68,11 @@ Amount Rounded(Amount amount, Resource resource) {
   return SaturatingAdd(amount, step / 2) / step * step;
 }
 
+bool HasCounters(const HostDisk& disk, const IoByDevice& counters) {
+  const auto is_counted = [&](const std::string& number) { return counters.contains(number); };
+  return disk.block && std::ranges::all_of(disk.block->numbers, is_counted);
+}
+
 }  // namespace
 
 Amount DeadZone(const Supply& supply, const Damping& damping) {
@@ -311,12 +316,9 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
     pod_io_ = {};
     return;
   }
-  const auto has_counters = [&](const HostDisk& disk) {
-    return disk.block && disks->contains(disk.block->number);
-  };
   std::vector<MeteredDisk> metered;
   for (const HostDisk& disk : machine.disks.disks) {
-    if (disk.missing.empty() && has_counters(disk)) metered.push_back(pass.Metered(disk));
+    if (disk.missing.empty() && HasCounters(disk, *disks)) metered.push_back(pass.Metered(disk));
   }
   const IoCounters& now = io_.emplace(ReadAllPodsIo(pass, metered, *disks, before));
   std::vector<PodIoTracker::Change> changes;
@@ -327,7 +329,7 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
 
   for (const HostDisk& disk : machine.disks.disks) {
     if (!disk.missing.empty()) continue;
-    if (!has_counters(disk)) {
+    if (!HasCounters(disk, *disks)) {
       conditions_.push_back(
           {"DiskLoad", "NoCounters",
            "the kernel has no I/O counters for the disk under " + disk.settings.path});
@@ -340,7 +342,7 @@ void LoadMeter::SampleDiskIo(const Pass& pass) {
                              "cgroup v1 has no count of pods' I/O under " + disk.settings.path +
                                  ", so all of it is taken for outside load"});
     }
-    if (before && before->disks.contains(disk.block->number)) {
+    if (before && HasCounters(disk, before->disks)) {
       RecordDiskIo(pass, pass.Metered(disk), *before, now, changes);
     }
   }
@@ -350,10 +352,11 @@ void LoadMeter::RecordDiskIo(const Pass& pass, const MeteredDisk& metered, const
                              const IoCounters& now,
                              const std::vector<PodIoTracker::Change>& changes) {
   const HostDisk& disk = *metered.disk;
-  const std::string& number = disk.block->number;
   for (const auto& [rate, counter] :
        {std::pair(kDiskBandwidth, &Io::bytes), std::pair(kDiskIops, &Io::operations)}) {
-    const Amount total = now.disks.at(number).*counter - before.disks.at(number).*counter;
+    Amount total = 0;
+    for (const std::string& number : disk.block->numbers)
+      total += now.disks.at(number).*counter - before.disks.at(number).*counter;
     const Amount pods = metered.Gain(now.all_pods, before.all_pods).*counter;
     // On cgroup v1 a pod takes its count along when it goes, so this sample says nothing.
     if (total < 0 || pods < 0) continue;

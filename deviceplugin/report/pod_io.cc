@@ -10,8 +10,8 @@ Amount CountOn(const HostDisk& disk, const IoByDevice& counters, Amount Io::*cou
   Amount above = 0;
   Amount below = 0;
   for (const auto& [device, io] : counters) {
-    if (device == disk.block->number) {
-      below = io.*counter;
+    if (disk.block->numbers.contains(device)) {
+      below += io.*counter;
     } else if (disk.entries.contains(device)) {
       above += io.*counter;
     }

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <array>
 #include <filesystem>
 #include <random>
 
 #include "core/text.h"
+#include "deviceplugin/host/file_system.h"
+#include "deviceplugin/host/project_quota.h"
 #include "deviceplugin/host/sysfs.h"
 
 namespace berth::plugin {
@@ -24,6 +27,24 @@ absl::Status MakeFolder(const std::string& path, mode_t mode) {
   const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!folder || fchmod(folder.get(), mode) != 0) return SystemError("make " + path);
   return absl::OkStatus();
+}
+
+// Nothing relabels a device plugin's mounts, and under SELinux a container can write only to files
+// of this type. A folder has a label only where SELinux is on.
+absl::Status LabelForContainers(const std::string& path) {
+  constexpr const char* kAttribute = "security.selinux";
+  constexpr char kLabel[] = "system_u:object_r:container_file_t:s0";
+  if (lgetxattr(path.c_str(), kAttribute, nullptr, 0) < 0) return absl::OkStatus();
+  // The policy may have no such type, and a mount with `context=` has one label for all its files.
+  const bool settled = lsetxattr(path.c_str(), kAttribute, kLabel, sizeof kLabel, 0) == 0 ||
+                       errno == EINVAL || errno == ENOTSUP;
+  return settled ? absl::OkStatus() : SystemError("set the SELinux label of " + path);
+}
+
+// Small requests on large disks would otherwise get next to no inodes.
+absl::Status CapFolder(const std::string& path, Amount bytes, const Space& disk) {
+  constexpr Amount kFewestInodes = 1024;
+  return SetProjectQuota(path, bytes, std::max(disk.InodesFor(bytes), kFewestInodes));
 }
 
 }  // namespace
@@ -59,7 +80,12 @@ absl::Status ScratchArea::Make(const ScratchFolder& folder) const {
   if (!folder.slot.empty()) {
     BERTH_RETURN_IF_ERROR(ReplaceFile(At(folder.name) + "/slot", folder.slot));
   }
-  return MakeFolder(At(folder.name) + "/data", 0777);
+  if (folder.cap > 0) {
+    BERTH_ASSIGN_OR_RETURN(const Space disk, ReadSpace(root_ + path_));
+    BERTH_RETURN_IF_ERROR(CapFolder(At(folder.name), folder.cap, disk));
+  }
+  BERTH_RETURN_IF_ERROR(MakeFolder(At(folder.name) + "/data", 0777));
+  return LabelForContainers(At(folder.name) + "/data");
 }
 
 absl::Status ScratchArea::Probe() const {
@@ -92,6 +118,7 @@ TreeSize ScratchArea::Measure(const ScratchFolder& folder, const std::stop_token
 }
 
 absl::Status ScratchArea::Remove(const ScratchFolder& folder, const std::stop_token& stop) const {
+  ClearProjectQuota(At(folder.name));
   // The data goes first, so that what is left after a crash still says whose it was.
   if (!folder.slot.empty()) BERTH_RETURN_IF_ERROR(RemoveTree(At(folder.name), "data", stop));
   return RemoveTree(root_ + path_, folder.name, stop);

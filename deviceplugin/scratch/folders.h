@@ -1,6 +1,7 @@
 // The scratch folders on one disk. Every later release must be able to read this layout:
 //
 //   <disk path>/berth-scratch/    Only root can enter it, so no other user of the host gets in.
+//     pod-<uid>/                  Has the project id, if a quota caps the folder.
 //     pod-<uid>/data/             Mounted into the pod. Anyone can write to it.
 //     anon-<random>/data/         The same, for a pod that was not identified at admission.
 //     anon-<random>/slot          The device id that this pod was given.
@@ -29,6 +30,7 @@ struct ScratchFolder {
   std::string name;
   std::string owner;  // Pod::kubelet_uid, or empty if that is not known.
   std::string slot;   // Set only for an unidentified pod's folder.
+  Amount cap = 0;     // The bytes to which a project quota is to hold it, or 0 for no quota.
 
   static ScratchFolder OfPod(const std::string& uid);
   static ScratchFolder Anonymous(const std::string& slot);  // Each call gives a new name.
@@ -45,7 +47,8 @@ class ScratchArea {
     return path_ + "/" + folder.name + "/data";
   }
   bool Has(const ScratchFolder& folder) const;
-  // If the folder exists, its contents are kept.
+  // If the folder exists, its contents are kept. One with a cap also gets the same share of the
+  // disk's inodes.
   absl::Status Make(const ScratchFolder& folder) const;
   // Finds out whether the disk takes a folder, by making one and removing it.
   absl::Status Probe() const;

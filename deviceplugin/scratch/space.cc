@@ -33,11 +33,8 @@ std::vector<FolderUse> FoldersOn(const std::string& disk, const Snapshot& snapsh
     const auto found = snapshot.assignments->find(owner);
     if (found == snapshot.assignments->end()) continue;
     folder.assignment = &found->second;
-    // A pod that asked for a tenth of the disk's space may also have a tenth of its inodes.
     const Amount bytes = SpaceShare(disk, found->second);
-    const double part = static_cast<double>(bytes) / static_cast<double>(usage.space.size + 1);
-    folder.share = {
-        bytes, static_cast<Amount>(std::min(part, 1.0) * static_cast<double>(usage.space.inodes))};
+    folder.share = {bytes, usage.space.InodesFor(bytes)};
   }
   return folders;
 }

@@ -111,7 +111,7 @@ SettingsByResource ReadResources(const Setting& setting, const Types& types, boo
 
 DiskSettings ReadDisk(const Setting& setting, const Types& types) {
   setting.WithKeys(
-      {"path", "folder", "class", "scratch", "keepFree", "resources", "storageClasses"});
+      {"path", "folder", "class", "scratch", "quota", "keepFree", "resources", "storageClasses"});
   DiskSettings disk;
   const std::string path = std::filesystem::path(setting["path"].Text()).lexically_normal();
   disk.path = WithoutEndingSlashes(path);
@@ -127,6 +127,7 @@ DiskSettings ReadDisk(const Setting& setting, const Types& types) {
   setting["folder"].Read(disk.folder);
   setting["class"].Read(disk.disk_class);
   setting["scratch"].Read(disk.scratch);
+  setting["quota"].Read(disk.quota);
   if (disk.IsDevice() && (disk.storage_classes.empty() || disk.scratch)) {
     setting["path"].Fail(
         "is a device; name the folder at which it is mounted. Only a disk with storageClasses and "
@@ -212,6 +213,8 @@ Config ReadConfig(const Setting& root) {
                  "reports",
                  "image",
                  "imagePullSecrets",
+                 "architectures",
+                 "criticalPodsQuota",
                  "nameOverride",
                  "fullnameOverride",
                  "commonLabels",

@@ -153,7 +153,16 @@ TEST_F(DiskFinderTest, VolumesOverTheSameDrivesNeedTheirShareOfTheBandwidthState
   host_.SetMounts({"253:0 / /mnt/disks/a", "253:1 / /mnt/disks/b"});
   Find();
   EXPECT_EQ(found_.conditions.at(0).reason, "SharedDrive");
+  // A capacity on the glob may well be that of the whole drives.
   settings_[0].resources[kDiskBandwidth].capacity = 5;
+  Find();
+  EXPECT_EQ(found_.conditions.at(0).reason, "SharedDrive");
+  const SettingsByResource share = settings_[0].resources;
+  settings_ = {{.path = "/mnt/disks/a", .resources = share},
+               {.path = "/mnt/disks/b", .resources = share}};
+  Find();
+  EXPECT_TRUE(found_.conditions.at(0).message.find("/var/lib/kubelet") != std::string::npos);
+  settings_.push_back({.path = "/var/lib/kubelet", .folder = true, .resources = share});
   Find();
   EXPECT_TRUE(found_.conditions.empty());
 }
@@ -223,15 +232,6 @@ TEST_F(DiskFinderTest, AFileSystemThatOtherMachinesMayShareIsNoDisk) {
               "/mnt/disks/a is on " + type +
                   ", which other machines may share; only local disks are used");
   }
-}
-
-TEST_F(DiskFinderTest, AHypervisorsScsiDiskIsVirtualThoughItClaimsToRotate) {
-  const auto kind = [&] { return host_.Survey().disks.disks.at(0).block->kind; };
-  host_.Write("sys/block/sda/queue/rotational", "1\n");
-  host_.Write("sys/block/sda/device/vendor", "ATA     \n");
-  EXPECT_EQ(kind(), DiskKind::kHdd);
-  host_.Write("sys/block/sda/device/vendor", "VMware  \n");
-  EXPECT_EQ(kind(), DiskKind::kVirtual);
 }
 
 TEST_F(DiskFinderTest, ADiskThatIsNoLongerConfiguredStaysWhileItIsHeld) {

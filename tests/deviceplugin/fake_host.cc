@@ -67,12 +67,23 @@ void FakeHost::AddDevice(const std::string& name, const std::string& number,
 
 void FakeHost::SetMounts(const std::vector<std::string>& lines) const {
   std::string text = "1 0 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n";
+  std::vector<std::string> points = {""};
   for (const std::string& line : lines) {
     const std::vector<std::string_view> fields = Split(line);
-    text += fmt::format("2 1 {} {} {} rw - ext4 none {}\n", fields[0], fields[1], fields[2],
-                        fields.size() > 3 ? "ro,errors=remount-ro" : "rw");
+    const std::string point(fields[2]);
+    std::size_t parent = points.size();
+    while (!(point + "/").starts_with(points[parent - 1] + "/")) --parent;
+    points.push_back(point);
+    text += fmt::format("{} {} {} {} {} rw - ext4 none {}\n", points.size(), parent, fields[0],
+                        fields[1], point, fields.size() > 3 ? "ro,errors=remount-ro" : "rw");
   }
   Write("proc/1/mountinfo", text);
+}
+
+void FakeHost::Link(const std::string& name, const std::string& target) const {
+  const fs::path link = path() + "/" + name;
+  fs::create_directories(link.parent_path());
+  fs::create_symlink(target, link);
 }
 
 void FakeHost::SetHeldMemory(int node0, int node1) const {

@@ -20,6 +20,7 @@ class FakeHost : public TempFolder {
   std::string Read(const std::string& name) const;
   bool Has(const std::string& name) const;
   void Remove(const std::string& name) const;
+  void Link(const std::string& name, const std::string& target) const;
 
   // `parent` is its folder under /sys/devices.
   void AddDevice(const std::string& name, const std::string& number,

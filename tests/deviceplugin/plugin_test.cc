@@ -33,7 +33,7 @@ class RunningPluginTest : public testing::Test {
                                        Config{.sample_interval = std::chrono::milliseconds(50),
                                               .profiles = {{.disks = {{.path = "/mnt/disks/*"}}}}},
                                        api_, pod_resources_, metrics_);
-    ASSERT_TRUE(Eventually([&] { return host_.Has("plugins/berth-disk.sock"); }));
+    ASSERT_TRUE(Eventually([&] { return host_.Has("plugins/.berth/berth-disk.sock"); }));
   }
 
   void StartKubelet() {
@@ -129,6 +129,33 @@ TEST_F(RunningPluginTest, RegistersWithEachNewKubeletAndAfterItsFolderIsEmptied)
   }
   EXPECT_EQ(host_.Read(own_cgroup_ + "/cpu.weight"), "157");
   EXPECT_TRUE(Eventually([&] { return host_.Read(own_cgroup_ + "/../cpu.weight") == "1"; }));
+}
+
+TEST_F(RunningPluginTest, UsesANewSocketNameForEachRegistrationAndLeavesNoOldOne) {
+  StartPlugin();
+  std::set<std::string> used;
+  for (int restart = 0; restart < 3; ++restart) {
+    StartKubelet();
+    for (const std::string& name : Subfolders(options_.plugin_folder))
+      EXPECT_TRUE(name == "kubelet.sock" || used.insert(name).second) << name;
+  }
+  EXPECT_EQ(used.size(), 6);
+  plugin_.reset();
+  EXPECT_EQ(Subfolders(options_.plugin_folder), std::vector<std::string>{"kubelet.sock"});
+}
+
+TEST_F(RunningPluginTest, RestoresAClearedPinWhileItsLoopIsHeldUp) {
+  StartPlugin();
+  StartKubelet();
+  const std::string cgroup =
+      RunPod({.name = "a", .proposal = R"({"numaNodes":[1],"disks":["wwid-eui.01"]})"});
+  HangingFile counters(host_.path() + "/proc/diskstats");
+  ASSERT_TRUE(counters.AwaitReader());
+  for (const auto& change : {std::pair("/cpuset.cpus", "2-3"), std::pair("/cpuset.mems", "1")}) {
+    host_.Write(cgroup + change.first, "");
+    EXPECT_TRUE(Eventually([&] { return host_.Read(cgroup + change.first) == change.second; }));
+  }
+  counters.Release();
 }
 
 TEST_F(RunningPluginTest, LeavesItsSocketsAloneOnceItHasRegistered) {

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/scratch/space.h"
@@ -30,6 +31,22 @@ TEST(ScratchTree, NeitherMeasuresNorRemovesWhatALinkPointsTo) {
   EXPECT_TRUE(RemoveTree(root.path(), "scratch").ok());
   EXPECT_FALSE(Exists(root.path() + "/scratch"));
   EXPECT_TRUE(Exists(root.path() + "/precious/file"));
+}
+
+TEST(ScratchArea, AFolderThatHasAnSelinuxLabelGetsThatOfContainersFiles) {
+  const TempFolder root;
+  const ScratchArea area({.root = root.path()}, "/disk");
+  const ScratchFolder folder = ScratchFolder::OfPod("a");
+  ASSERT_EQ(Message(area.Make(folder)), "");
+  const std::string data = root.path() + area.HostPath(folder);
+  // As a kernel with SELinux would have done.
+  const std::string_view inherited = "system_u:object_r:mnt_t:s0";
+  if (setxattr(data.c_str(), "security.selinux", inherited.data(), inherited.size(), 0) != 0)
+    GTEST_SKIP() << "this user cannot label files";
+  ASSERT_EQ(Message(area.Make(folder)), "");
+  char label[64] = {};
+  getxattr(data.c_str(), "security.selinux", label, sizeof label - 1);
+  EXPECT_STREQ(label, "system_u:object_r:container_file_t:s0");
 }
 
 TEST(ScratchTree, CountsAllocatedBlocksAndNotLengths) {

@@ -1,5 +1,6 @@
 // The files of /proc, /sys and cgroups.
 #include "deviceplugin/host/kernel_text.h"
+#include "deviceplugin/host/mounts.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace berth::plugin {
@@ -20,9 +21,11 @@ void Exercise(const std::string& input) {
       Require(io.bytes >= 0 && io.operations >= 0, "I/O is not negative");
     }
   }
-  for (const Mount& mount : ParseMounts(input).value_or(std::vector<Mount>())) {
-    Require(!mount.point.empty(), "a mount has a point");
-  }
+  const std::vector<Mount> mounts = ParseMounts(input).value_or(std::vector<Mount>());
+  for (const Mount& mount : mounts) Require(!mount.point.empty(), "a mount has a point");
+  const MountTree tree(mounts, true);
+  Require(!tree.IsMountPoint("/mnt/a") || tree.Holding("/mnt/a")->point == "/mnt/a",
+          "a mount point is on its own mount");
 }
 
 }  // namespace berth::plugin
