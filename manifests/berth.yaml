@@ -7,6 +7,26 @@ metadata:
     # The plugin mounts host folders.
     pod-security.kubernetes.io/enforce: privileged
 ---
+# Source: berth/templates/quota.yaml
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  namespace: "berth-system"
+  name: berth-critical-pods
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: critical-pods
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  hard:
+    pods: 1M
+  scopeSelector:
+    matchExpressions:
+      - scopeName: PriorityClass
+        operator: In
+        values: [system-node-critical, system-cluster-critical]
+---
 # Source: berth/templates/scheduler/disruption-budget.yaml
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -709,6 +729,19 @@ spec:
       # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
       terminationGracePeriodSeconds: 30
       enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
       nodeSelector:
         kubernetes.io/os: linux
       priorityClassName: system-node-critical
@@ -763,6 +796,8 @@ spec:
             privileged: false
             readOnlyRootFilesystem: true
             runAsUser: 0
+            seLinuxOptions:
+              type: spc_t
             seccompProfile:
               type: RuntimeDefault
           volumeMounts:
@@ -770,7 +805,7 @@ spec:
             - {name: device-plugins, mountPath: "/var/lib/kubelet/device-plugins"}
             - {name: pod-resources, mountPath: "/var/lib/kubelet/pod-resources", readOnly: true}
             - {name: cgroup, mountPath: /host/cgroup, readOnly: false}
-            - {name: data-0, mountPath: "/var/lib/berth", mountPropagation: HostToContainer}
+            - {name: data-0, mountPath: "/var/lib/berth", mountPropagation: None}
       volumes:
         - name: config
           configMap:
@@ -821,23 +856,23 @@ spec:
       serviceAccountName: berth-scheduler
       terminationGracePeriodSeconds: 15
       enableServiceLinks: false
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/component: scheduler
+                  app.kubernetes.io/instance: berth
+                  app.kubernetes.io/name: berth
+              topologyKey: kubernetes.io/hostname
+            weight: 100
       nodeSelector:
         kubernetes.io/os: linux
       priorityClassName: system-cluster-critical
       tolerations:
       - key: berth.dev/not-ready
         operator: Exists
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    app.kubernetes.io/component: scheduler
-                    app.kubernetes.io/instance: berth
-                    app.kubernetes.io/name: berth
       # As a sidecar, the extender has synced before the scheduler can become leader, and outlives
       # the scheduler's last bind.
       initContainers:
@@ -853,7 +888,7 @@ spec:
             - --listen=127.0.0.1:8888
             - --leader-lease=berth-system/berth-extender
             - --scheduler-backoff=1,60
-            - --webhook-listen=0.0.0.0:9473
+            - --webhook-listen=:9473
             - --webhook-configuration=berth-webhook
             - --webhook-host=berth-webhook.berth-system.svc
             - --webhook-scheduler=berth

@@ -53,6 +53,9 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+# What the image runs on, such as [amd64]. Berth's pods are kept to those nodes. Empty means any.
+# The chart from `make package` names the architecture of the image beside it.
+architectures: []
 
 nameOverride: ""
 fullnameOverride: ""
@@ -72,6 +75,11 @@ admissionPolicy:
   # nothing of the webhook's configuration but the certificates.
   enabled: true
 
+criticalPodsQuota:
+  # GKE admits Berth's priority classes outside kube-system only under a ResourceQuota that names
+  # them. Elsewhere the quota does nothing.
+  enabled: true
+
 webhook:
   # Sends pods to Berth if they, or their namespace, have the label berth.dev/managed=true.
   enabled: true
@@ -82,6 +90,9 @@ plugin:
   kubeletDir: /var/lib/kubelet
   # The kubelet keeps this folder here even when its own folder moves.
   devicePluginDir: /var/lib/kubelet/device-plugins
+  # None is for hosts whose mounts are private. The plugin must then be restarted to see a disk
+  # that has been mounted or unmounted.
+  mountPropagation: HostToContainer
   maxUnavailable: 10%
   priorityClassName: system-node-critical
   nodeSelector:
@@ -95,7 +106,8 @@ plugin:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 256Mi}
   # Root owns the kubelet's sockets and the cgroup files. The two capabilities let the plugin
-  # measure and delete scratch files that belong to a pod's user.
+  # measure and delete scratch files that belong to a pod's user. A disk with `quota: true` adds
+  # SYS_ADMIN. Under SELinux, the type spc_t lets it reach the host's files.
   securityContext:
     runAsUser: 0
     privileged: false
@@ -105,6 +117,7 @@ plugin:
       drop: [ALL]
       add: [DAC_OVERRIDE, FOWNER]
     seccompProfile: {type: RuntimeDefault}
+    seLinuxOptions: {type: spc_t}
 
 scheduler:
   # false runs the extender alone on the control-plane nodes, for the cluster's own scheduler.
@@ -124,6 +137,10 @@ scheduler:
   percentageOfNodesToScore: 1
   qps: 500
   burst: 1000
+  # Give it those of the cluster's own scheduler, such as {MatchLabelKeysInPodTopologySpread: false}.
+  featureGates: {}
+  # More flags for kube-scheduler, such as [--v=4].
+  extraArgs: []
   priorityClassName: system-cluster-critical
   nodeSelector:
     kubernetes.io/os: linux

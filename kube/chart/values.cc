@@ -63,6 +63,17 @@ absl::Status CheckWebhookPort(Json values) {
       fmt::format("webhook.port: another server in the same pod has {}; choose another", port));
 }
 
+absl::Status CheckSchedulerFlags(Json values) {
+  if (values["scheduler"]["enabled"].Bool() == false) return absl::OkStatus();
+  for (const Json argument : values["scheduler"]["extraArgs"]) {
+    const std::string_view flag = argument.Text().substr(0, argument.Text().find('='));
+    if (flag != "--config" && flag != "--secure-port") continue;
+    return Invalid(
+        fmt::format("scheduler.extraArgs: {} would replace a setting that Berth depends on", flag));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ParseChartValues(const std::string& text) {
@@ -74,6 +85,7 @@ absl::StatusOr<Config> ParseChartValues(const std::string& text) {
   for (const JsonDocument& values : documents) {
     BERTH_RETURN_IF_ERROR(CheckAgainstSchema(values.root(), schema.root()));
     BERTH_RETURN_IF_ERROR(CheckWebhookPort(values.root()));
+    BERTH_RETURN_IF_ERROR(CheckSchedulerFlags(values.root()));
   }
   for (std::size_t at = 0; at < config.profiles.size(); ++at) {
     const Profile& profile = config.profiles[at];

@@ -7,6 +7,26 @@ metadata:
     # The plugin mounts host folders.
     pod-security.kubernetes.io/enforce: privileged
 ---
+# Source: berth/templates/quota.yaml
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  namespace: "berth-system"
+  name: berth-critical-pods
+  labels:
+    app.kubernetes.io/name: "berth"
+    app.kubernetes.io/instance: "berth"
+    app.kubernetes.io/component: critical-pods
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  hard:
+    pods: 1M
+  scopeSelector:
+    matchExpressions:
+      - scopeName: PriorityClass
+        operator: In
+        values: [system-node-critical, system-cluster-critical]
+---
 # Source: berth/templates/plugin/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -590,6 +610,19 @@ spec:
       # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
       terminationGracePeriodSeconds: 30
       enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
       nodeSelector:
         kubernetes.io/os: linux
       priorityClassName: system-node-critical
@@ -644,6 +677,8 @@ spec:
             privileged: false
             readOnlyRootFilesystem: true
             runAsUser: 0
+            seLinuxOptions:
+              type: spc_t
             seccompProfile:
               type: RuntimeDefault
           volumeMounts:
@@ -651,7 +686,7 @@ spec:
             - {name: device-plugins, mountPath: "/var/lib/kubelet/device-plugins"}
             - {name: pod-resources, mountPath: "/var/lib/kubelet/pod-resources", readOnly: true}
             - {name: cgroup, mountPath: /host/cgroup, readOnly: false}
-            - {name: data-0, mountPath: "/var/lib/berth", mountPropagation: HostToContainer}
+            - {name: data-0, mountPath: "/var/lib/berth", mountPropagation: None}
       volumes:
         - name: config
           configMap:
@@ -714,7 +749,7 @@ spec:
             - --log-format=text
             - --listen=127.0.0.1:8888
             - --leader-lease=berth-system/berth-extender
-            - --webhook-listen=0.0.0.0:9473
+            - --webhook-listen=:9473
             - --webhook-configuration=berth-webhook
             - --webhook-host=berth-webhook.berth-system.svc
           ports:

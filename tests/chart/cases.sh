@@ -16,7 +16,38 @@ for version in v1.31.4-eks-2d5f260 v1.31.4-gke.1256000 v1.31.4+k3s1; do
   renders "the scheduler follows the cluster's version, $version" 'scheduler.spec.containers[0].image' \
     '"registry.k8s.io/kube-scheduler:v1.31.4"' --kube-version $version
 done
-renders "GKE gets its quota for critical pods" 'has_kind("ResourceQuota")' true --kube-version v1.31.4-gke.1256000
+renders "critical pods get their quota with no sign of GKE, as under Argo CD" 'has_kind("ResourceQuota")' true
+renders "that quota can be left out" 'has_kind("ResourceQuota")' false --set criticalPodsQuota.enabled=false
+
+terms='.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms | map([.matchExpressions[].values[]])'
+renders "the plugin avoids nodes that run no DaemonSets, in each of its own terms" "plugin | $terms" \
+  '[["a", "fargate", "virtual-kubelet"], ["fargate", "virtual-kubelet"]]' --set-json 'plugin.affinity={"nodeAffinity":
+  {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [
+    {"matchExpressions": [{"key": "pool", "operator": "In", "values": ["a"]}]},
+    {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["b"]}]}]}}}'
+renders "every pod keeps to the image's architectures" "[plugin, scheduler, object(\"Pod\"; \"berth-test\") | $terms | .[0][-1]]" \
+  '["arm64", "arm64", "arm64"]' --set 'architectures={arm64}'
+renders "and the scheduler's replicas still keep apart" 'scheduler.spec.affinity | keys' '["nodeAffinity", "podAntiAffinity"]' \
+  --set 'architectures={arm64}'
+
+propagation='[plugin.spec.containers[0].volumeMounts[].mountPropagation // empty]'
+renders "only the folders of disks need shared mounts" "$propagation" '["HostToContainer", "None"]' \
+  --set-json "$(disks '[{"path": "/mnt/disks/*"}]')"
+renders "and those can do without" "$propagation" '["None", "None"]' \
+  --set-json "$(disks '[{"path": "/mnt/disks/*"}]')" --set plugin.mountPropagation=None
+capabilities='plugin.spec.containers[0].securityContext.capabilities.add'
+renders "a disk without a quota adds no capability" "$capabilities" '["DAC_OVERRIDE", "FOWNER"]' \
+  --set-json "$(disks '[{"path": "/mnt/a", "quota": false}]')"
+renders "disks with quotas add one" "$capabilities" '["DAC_OVERRIDE", "FOWNER", "SYS_ADMIN"]' \
+  --set-json "$(disks '[{"path": "/mnt/a", "quota": true}, {"path": "/mnt/b", "quota": true}]')"
+
+renders "the scheduler takes feature gates and flags" 'scheduler.spec.containers[0].args[-3:]' \
+  '["--feature-gates=A=true", "--feature-gates=B=false", "--v=4"]' \
+  --set 'scheduler.featureGates.A=true,scheduler.featureGates.B=false,scheduler.extraArgs={--v=4}'
+renders "its back-off stays short if pods would have to sit it out" 'config("berth-scheduler") | test("Backoff")' false \
+  --kube-version 1.34.3 --set scheduler.featureGates.SchedulerPopFromBackoffQ=false
+refuses "another configuration file for the scheduler" 'that Berth depends on' --set 'scheduler.extraArgs={--config=/a}'
+
 renders "a private registry and its pull secret reach every pod" \
   '[plugin, scheduler, object("Pod"; "berth-test")] | [([.[] | containers.image] | unique), (map(.spec.imagePullSecrets[0].name))]' \
   '[["r.example:5000/berth:7", "r.example:5000/kube-scheduler:v1.30.0"], ["pull", "pull", "pull"]]' \
@@ -86,7 +117,7 @@ renders "a profile that evicts needs the budgets" "$rights" '["poddisruptionbudg
 
 listen='[has_kind("Deployment"), (object("DaemonSet"; "berth-extender").spec.template | containers.args[] | select(test("--listen|client-ca")))]'
 renders "a standalone extender listens on loopback" "$listen" '[false, "--listen=127.0.0.1:8888"]' --set scheduler.enabled=false
-renders "it leaves loopback only with mutual TLS" "$listen" '[false, "--listen=0.0.0.0:8888", "--tls-client-ca=/etc/berth-tls/ca.crt"]' \
+renders "it leaves loopback only with mutual TLS" "$listen" '[false, "--listen=:8888", "--tls-client-ca=/etc/berth-tls/ca.crt"]' \
   --set scheduler.enabled=false,extender.standalone.tlsSecret=tls
 
 webhook='[has_kind("MutatingWebhookConfiguration", "Service"), any(.[]; .metadata.name == "berth-certificate-only"),
@@ -102,9 +133,9 @@ renders "it fails open, skips kube-system, and needs no certificate from the cha
 serves='object("Service"; "berth-webhook").spec as $service | [.[] | .spec.template // empty
   | select(.metadata.labels | contains($service.selector)) | containers.args[] | select(test("webhook-(listen|scheduler)"))]
   + [$service.ports[0].targetPort]'
-renders "its Service leads to the scheduler's pods" "$serves" '["--webhook-listen=0.0.0.0:10250", "--webhook-scheduler=own", 10250]' \
+renders "its Service leads to the scheduler's pods" "$serves" '["--webhook-listen=:10250", "--webhook-scheduler=own", 10250]' \
   --set webhook.port=10250,scheduler.name=own
-renders "or to a standalone extender, which names no scheduler" "$serves" '["--webhook-listen=0.0.0.0:9473", 9473]' --set scheduler.enabled=false
+renders "or to a standalone extender, which names no scheduler" "$serves" '["--webhook-listen=:9473", 9473]' --set scheduler.enabled=false
 quotas='any(object("ClusterRole"; "berth-extender").rules[].resources[]; . == "resourcequotas")'
 renders "the extender reads no quotas" "$quotas" false
 renders "unless slots are charged" "$quotas" true \

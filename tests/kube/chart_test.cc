@@ -25,6 +25,7 @@ TEST(ChartValues, WhatOnlyTheChartRefusesStillStartsTheDaemons) {
       {"plugin: {kubeletDir: null}", "plugin.kubeletDir: must be of the type string"},
       {"scheduler: {name: default-scheduler}", "scheduler.name: \"default-scheduler\" is not"},
       {"extender: {port: 9473}", "webhook.port: another server"},
+      {"scheduler: {extraArgs: [--config=/a]}", "scheduler.extraArgs: --config would"},
       {"extender: {port: 80}", "extender.port: must be at least 1024"},
       {"extender: {weight: 1.5}", "extender.weight: must be of the type integer"},
       {"scheduling: {shortlist: 1k}", "scheduling.shortlist: \"1k\" does not match"},

@@ -91,9 +91,27 @@ programs' defaults.
     name: {{ include "berth.fullname" . }}-config
 {{- end -}}
 
-{{/* Takes a component's values. */}}
+{{/*
+Where a pod may run. Takes (list ROOT COMPONENT_VALUES REQUIREMENT...). Those requirements, and the
+image's architectures, are added to each term of the component's own node affinity.
+*/}}
 {{- define "berth.placement" -}}
-{{- range $key, $value := pick . "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- $values := pick (index . 1) "priorityClassName" "nodeSelector" "tolerations" "affinity" | deepCopy -}}
+{{- $requirements := slice . 2 -}}
+{{- with (first .).Values.architectures -}}
+  {{- $requirements = append $requirements (dict "key" "kubernetes.io/arch" "operator" "In" "values" .) -}}
+{{- end -}}
+{{- if $requirements -}}
+  {{- $affinity := $values.affinity | default dict -}}
+  {{- $nodes := $affinity.nodeAffinity | default dict -}}
+  {{- $terms := ($nodes.requiredDuringSchedulingIgnoredDuringExecution).nodeSelectorTerms | default (list dict) -}}
+  {{- range $terms -}}
+    {{- $_ := set . "matchExpressions" (concat (.matchExpressions | default list) $requirements) -}}
+  {{- end -}}
+  {{- $_ := set $nodes "requiredDuringSchedulingIgnoredDuringExecution" (dict "nodeSelectorTerms" $terms) -}}
+  {{- $_ = set $values "affinity" (set $affinity "nodeAffinity" $nodes) -}}
+{{- end -}}
+{{- range $key, $value := $values }}
 {{- if $value }}
 {{ dict $key $value | toYaml }}
 {{- end }}

@@ -1,5 +1,6 @@
-{{- /* GKE admits the system priority classes outside kube-system only under a quota that names them. */ -}}
-{{- if and (contains "-gke" .Capabilities.KubeVersion.Version) (ne .Release.Namespace "kube-system") }}
+{{- /* Nothing tells a template for sure that it is on GKE: Argo CD strips the version's suffix. */ -}}
+{{- $enabled := ne ((.Values.criticalPodsQuota).enabled | toString) "false" -}}
+{{- if and $enabled (ne .Release.Namespace "kube-system") }}
 apiVersion: v1
 kind: ResourceQuota
 metadata:

@@ -48,6 +48,38 @@ It is empty for a disk that is named by its device, which the plugin finds in /s
 {{- toJson $outermost -}}
 {{- end -}}
 
+{{/*
+Takes (list ROOT FOLDER). A runtime refuses to propagate from a private mount, so that is asked for
+only where a configured disk can come and go.
+*/}}
+{{- define "berth.propagation" -}}
+{{- $folder := last . -}}
+{{- $propagation := "None" -}}
+{{- range (first .).Values.profiles -}}
+  {{- range .disks -}}
+    {{- if hasPrefix (print $folder "/") (print (include "berth.diskFolder" .) "/") -}}
+      {{- $propagation = (first $).Values.plugin.mountPropagation | default "HostToContainer" -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- $propagation -}}
+{{- end -}}
+
+{{/* The plugin's securityContext. Only project quotas need the capability SYS_ADMIN. */}}
+{{- define "berth.pluginSecurity" -}}
+{{- $context := deepCopy .Values.plugin.securityContext -}}
+{{- range .Values.profiles -}}
+  {{- range .disks -}}
+    {{- if .quota -}}
+      {{- $capabilities := $context.capabilities | default dict -}}
+      {{- $_ := set $capabilities "add" (append ($capabilities.add | default list) "SYS_ADMIN" | uniq) -}}
+      {{- $_ = set $context "capabilities" $capabilities -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toYaml $context -}}
+{{- end -}}
+
 {{/* "true" if no node can be in the mode enforce, which a node without a profile is. */}}
 {{- define "berth.neverEnforces" -}}
 {{- $everyNodeMatches := false -}}

@@ -1,6 +1,9 @@
 {{- $plugin := .Values.plugin -}}
 {{- $podResources := printf "%s/pod-resources" $plugin.kubeletDir | clean -}}
 {{- $dataFolders := include "berth.dataFolders" . | fromJsonArray -}}
+{{- /* These nodes run no DaemonSet's pod, so one that tolerates their taints would wait for good. */ -}}
+{{- $notFargate := dict "key" "eks.amazonaws.com/compute-type" "operator" "NotIn" "values" (list "fargate") -}}
+{{- $notVirtual := dict "key" "type" "operator" "NotIn" "values" (list "virtual-kubelet") -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -23,7 +26,7 @@ spec:
       # On SIGTERM the plugin stays for up to 25 s, until the kubelet has admitted the bound pods.
       terminationGracePeriodSeconds: 30
       enableServiceLinks: false
-      {{- print (include "berth.pullSecrets" .) (include "berth.placement" $plugin) | trim | nindent 6 }}
+      {{- print (include "berth.pullSecrets" .) (include "berth.placement" (list . $plugin $notFargate $notVirtual)) | trim | nindent 6 }}
       containers:
         - name: plugin
           {{- include "berth.image" . | nindent 10 }}
@@ -56,14 +59,14 @@ spec:
           resources:
             {{- toYaml $plugin.resources | nindent 12 }}
           securityContext:
-            {{- toYaml $plugin.securityContext | nindent 12 }}
+            {{- include "berth.pluginSecurity" . | nindent 12 }}
           volumeMounts:
             - {name: config, mountPath: /etc/berth, readOnly: true}
             - {name: device-plugins, mountPath: {{ clean $plugin.devicePluginDir | quote }}}
             - {name: pod-resources, mountPath: {{ quote $podResources }}, readOnly: true}
             - {name: cgroup, mountPath: /host/cgroup, readOnly: {{ include "berth.neverEnforces" . }}}
             {{- range $i, $folder := $dataFolders }}
-            - {name: data-{{ $i }}, mountPath: {{ quote $folder }}, mountPropagation: HostToContainer}
+            - {name: data-{{ $i }}, mountPath: {{ quote $folder }}, mountPropagation: {{ include "berth.propagation" (list $ $folder) }}}
             {{- end }}
       volumes:
         {{- include "berth.configVolume" . | nindent 8 }}

@@ -6,7 +6,7 @@ name: extender
 command: [/usr/bin/berth-extender]
 args:
   {{- include "berth.daemonArgs" . | nindent 2 }}
-  - --listen={{ empty $tls | ternary "127.0.0.1" "0.0.0.0" }}:{{ .Values.extender.port }}
+  - --listen={{ empty $tls | ternary "127.0.0.1" "" }}:{{ .Values.extender.port }}
   - --leader-lease={{ .Release.Namespace }}/{{ include "berth.fullname" . }}-extender
   {{- if not (include "berth.samples" .) }}
   - --scheduler-tries-all-nodes
@@ -15,7 +15,7 @@ args:
   - --scheduler-backoff={{ . }}
   {{- end }}
   {{- if include "berth.hasWebhook" . }}
-  - --webhook-listen=0.0.0.0:{{ include "berth.webhookPort" . }}
+  - --webhook-listen=:{{ include "berth.webhookPort" . }}
   - --webhook-configuration={{ include "berth.webhookName" . }}
   - --webhook-host={{ include "berth.webhookName" . }}.{{ .Release.Namespace }}.svc
   {{- if .Values.scheduler.enabled }}

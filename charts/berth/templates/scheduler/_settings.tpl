@@ -13,9 +13,11 @@
 The first and the longest back-off of Berth's scheduler in seconds, as "FIRST,LONGEST", or nothing
 for the scheduler's own. From 1.34, a back-off only puts a refused pod behind the other pods: an idle
 scheduler tries it at once, and a failed bind starts from the first back-off again. An earlier
-scheduler would make the pod sit the back-off out.
+scheduler would make the pod sit the back-off out, as would one whose flags turn that feature off.
 */}}
 {{- define "berth.schedulerBackoff" -}}
 {{- $version := regexFind "[0-9]+\\.[0-9]+\\.[0-9]+" (.Values.scheduler.image.tag | toString) | default (include "berth.clusterVersion" .) -}}
-{{- if and .Values.scheduler.enabled (semverCompare ">=1.34.0" $version) }}1,60{{ end -}}
+{{- $gates := print (toJson .Values.scheduler.featureGates) (toJson .Values.scheduler.extraArgs) -}}
+{{- $turnedOff := regexMatch "SchedulerPopFromBackoffQ(\":|=)false|--emulated-version" $gates -}}
+{{- if and .Values.scheduler.enabled (semverCompare ">=1.34.0" $version) (not $turnedOff) }}1,60{{ end -}}
 {{- end -}}

@@ -3,6 +3,11 @@
 {{- $selector := include "berth.selectorLabels" (list . "scheduler") | fromYaml -}}
 {{- /* The extender removes the start-up taint, so it must be able to start on a node that has it. */ -}}
 {{- $_ := set $scheduler "tolerations" (append ($scheduler.tolerations | default list) (dict "key" "berth.dev/not-ready" "operator" "Exists")) -}}
+{{- if not $scheduler.affinity -}}
+  {{- $apart := dict "topologyKey" "kubernetes.io/hostname" "labelSelector" (dict "matchLabels" $selector) -}}
+  {{- $preferred := list (dict "weight" 100 "podAffinityTerm" $apart) -}}
+  {{- $_ = set $scheduler "affinity" (dict "podAntiAffinity" (dict "preferredDuringSchedulingIgnoredDuringExecution" $preferred)) -}}
+{{- end -}}
 {{- $annotations := dict "checksum/scheduler" (include "berth.schedulerConfig" . | sha256sum) "kubectl.kubernetes.io/default-container" "extender" -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -23,18 +28,7 @@ spec:
       serviceAccountName: {{ include "berth.fullname" . }}-scheduler
       terminationGracePeriodSeconds: 15
       enableServiceLinks: false
-      {{- print (include "berth.pullSecrets" .) (include "berth.placement" $scheduler) | trim | nindent 6 }}
-      {{- if not $scheduler.affinity }}
-      affinity:
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels:
-                    {{- toYaml $selector | nindent 20 }}
-      {{- end }}
+      {{- print (include "berth.pullSecrets" .) (include "berth.placement" (list . $scheduler)) | trim | nindent 6 }}
       # As a sidecar, the extender has synced before the scheduler can become leader, and outlives
       # the scheduler's last bind.
       initContainers:
@@ -49,6 +43,15 @@ spec:
             - --logging-format={{ .Values.logging.format }}
             # Without the client CA from kube-system, its metrics take bearer tokens only.
             - --authentication-skip-lookup
+            {{- range $gate, $on := $scheduler.featureGates }}
+            - {{ printf "--feature-gates=%s=%t" $gate $on | quote }}
+            {{- end }}
+            {{- range $scheduler.extraArgs }}
+            {{- if regexMatch "^--(config|secure-port)(=|$)" . }}
+            {{- fail (printf "scheduler.extraArgs: %q would replace a setting that Berth depends on" .) }}
+            {{- end }}
+            - {{ quote . }}
+            {{- end }}
           ports:
             - {name: https, containerPort: 10259}
           startupProbe:

@@ -18,7 +18,7 @@ spec:
       terminationGracePeriodSeconds: 15
       enableServiceLinks: false
       {{- $placement := merge (pick .Values.scheduler "priorityClassName") $standalone }}
-      {{- print (include "berth.pullSecrets" .) (include "berth.placement" $placement) | trim | nindent 6 }}
+      {{- print (include "berth.pullSecrets" .) (include "berth.placement" (list . $placement)) | trim | nindent 6 }}
       containers:
         - {{ include "berth.extenderContainer" . | indent 10 | trim }}
       volumes:

@@ -12,7 +12,7 @@ spec:
   {{- end }}
   restartPolicy: Never
   automountServiceAccountToken: false
-  {{- with print (include "berth.pullSecrets" .) (include "berth.placement" .Values.tests) }}
+  {{- with print (include "berth.pullSecrets" .) (include "berth.placement" (list . .Values.tests)) }}
   {{- trim . | nindent 2 }}
   {{- end }}
   containers:
