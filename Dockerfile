@@ -1,7 +1,8 @@
-FROM debian:12-slim AS build
+ARG BASE=debian:12-slim
+FROM $BASE AS build
 WORKDIR /src
 COPY hack/setup hack/setup
-COPY hack/lib/common.sh hack/lib/common.sh
+COPY hack/lib/common.sh hack/lib/attempt.sh hack/lib/
 RUN hack/setup build
 COPY . .
 RUN make build && hack/image-root build/bin /image

@@ -1,5 +1,6 @@
 # Each target installs what it lacks. The work is in CMake and in the scripts under hack/ and tests/.
-.PHONY: build demo test unit-test lint asan tsan fuzz workloads faults-long upgrade-test bench package clean
+.PHONY: build demo test unit-test lint asan tsan fuzz workloads faults-long upgrade-test matrix debian-13 dockerfile-test \
+  bench package clean
 
 # Each step of a build is shown with the steps done, the total and the seconds so far.
 export NINJA_STATUS ?= [%f/%t, %e s] $()
@@ -45,6 +46,15 @@ faults-long: build
 upgrade-test: build
 	xargs -n 1 hack/release <tests/formats/releases.txt
 	tests/e2e/run upgrade
+
+matrix: build
+	tests/platforms/matrix
+
+debian-13:
+	tests/platforms/debian-13
+
+dockerfile-test: build
+	tests/e2e/run dockerfile
 
 bench: build
 	hack/bench

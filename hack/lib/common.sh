@@ -9,7 +9,15 @@ unpacked=$cache/debian
 
 kubernetes_version=${KUBERNETES_VERSION:-1.34.3}
 kubernetes_version=${kubernetes_version#v}
-helm_version=4.2.0
+helm_version=${HELM_VERSION:-4.2.0}
+helm_version=${helm_version#v}
+
+# The Debian archive that this machine's apt uses. It is known once `apt-get update` has run.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p | grep . ||
+    die "apt knows no Debian archive on this machine"
+}
 
 # shellcheck source=hack/lib/attempt.sh
 source "$repo/hack/lib/attempt.sh"

@@ -53,6 +53,13 @@ test_without_root_the_lab_points_to_plan() {
     setpriv --reuid 65534 --regid 65534 --clear-groups "$work/hack/lab" up
 }
 
+test_off_debian_setup_says_what_works_there() {
+  mkdir "$work/path"
+  ln -s "$(type -P bash)" "$(type -P dirname)" "$work/path"
+  expect_match "for the build" "$(PATH=$work/path "$repo/hack/setup" build 2>&1)" 'nothing is installed.*Dockerfile'
+  expect_error 'not Debian.*need root on Debian' env PATH="$work/path" "$repo/hack/setup" lab
+}
+
 test_down_ends_running_pods_and_leaves_nothing() {
   begin
   start_up --no-chart

@@ -16,7 +16,7 @@ contexts:
 clusters:
 - name: lab
   cluster:
-    server: https://${node_address[local]}:443
+    server: https://$api_server
     certificate-authority-data: $(base64 -w 0 "$lab/apiserver.crt")
 users:
 - name: $1

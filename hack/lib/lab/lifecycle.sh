@@ -27,9 +27,23 @@ parse_up_options() {
   ! $control_plane_only || nodes=() chart=false
 }
 
+# Sets $ip_version, $runtime, $containerd_root and $kernel_root.
+choose_platform() {
+  ip_version=${LAB_IP:-4} runtime=${LAB_RUNTIME:-runc}
+  [[ $ip_version == [46] ]] || die "LAB_IP is '$ip_version', not 4 or 6"
+  [[ $runtime == runc || $runtime == crun ]] || die "LAB_RUNTIME is '$runtime', not runc or crun"
+  containerd_root=$unpacked${LAB_CONTAINERD:+-$LAB_CONTAINERD}
+  kernel_root=$unpacked${LAB_KERNEL:+-$LAB_KERNEL}
+}
+
 install_prerequisites() {
   "$repo/hack/setup" lab
-  ! has_node numa || "$repo/hack/setup" numa
+  [[ $runtime != crun ]] || "$repo/hack/setup" crun
+  [[ -z ${LAB_CONTAINERD:-} ]] || "$repo/hack/setup" --from "$LAB_CONTAINERD" containerd
+  if has_node numa; then
+    "$repo/hack/setup" numa
+    [[ -z ${LAB_KERNEL:-} ]] || "$repo/hack/setup" --from "$LAB_KERNEL" linux-image-amd64
+  fi
   tools=$("$repo/hack/tools")
   ! has_node local || build_programs
 }
@@ -49,14 +63,15 @@ start_nodes() {
 lab_up() {
   local name
   parse_up_options "$@"
+  choose_platform
   [[ ! -e $lab ]] || die "$lab exists: if it is a lab, 'hack/lab down' removes it"
   [[ $lab != /run/* && $lab != /var/log/* ]] || die "the lab has its own /run and /var/log: $lab would be hidden"
   install_prerequisites
 
   umask 022
   mkdir -m 700 "$lab"
-  declare -p cache unpacked kubernetes_version tools nodes | sed 's/^declare -./declare -g/' \
-    >"$lab/settings"
+  declare -p cache unpacked kubernetes_version tools nodes ip_version runtime containerd_root \
+    kernel_root | sed 's/^declare -./declare -g/' >"$lab/settings"
   trap 'trap "" INT TERM HUP; lab_down' EXIT
   trap 'exit 130' INT TERM HUP
   load_lab

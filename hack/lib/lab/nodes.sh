@@ -17,7 +17,9 @@ component() { on_node "${3:-local}" "$repo/hack/lib/lab/component" "$1" "$2"; }
 
 # write_node_config NODE cgroupfs|systemd
 write_node_config() {
-  local folder=$lab/$1 systemd=false status_period=2s
+  local folder=$lab/$1 systemd=false status_period=2s binary=runc
+  # That build of crun cannot use systemd.
+  [[ $runtime != crun || $2 == systemd ]] || binary=$cache/crun/bin/crun
   [[ $2 != systemd ]] || systemd=true
   [[ $1 != numa ]] || status_period=5s
   mkdir -p "$folder/cni"
@@ -38,7 +40,7 @@ disable_hugetlb_controller = true
 cni = {bin_dir = "$unpacked/usr/lib/cni", conf_dir = "$folder/cni"}
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
-options = {SystemdCgroup = $systemd}
+options = {BinaryName = "$binary", SystemdCgroup = $systemd}
 END
   cat >"$folder/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1

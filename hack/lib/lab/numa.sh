@@ -16,7 +16,7 @@ numa_ssh() {
 # One connection serves every command, since an emulated key exchange is slow.
 on_numa() {
   numa_ssh -o ControlMaster=auto -o ControlPersist=yes -- \
-    "BERTH_LAB_DIR=${lab@Q} PATH=$(printf %q "$unpacked/usr/bin"):/usr/sbin:/usr/bin:/sbin:/bin exec ${*@Q}"
+    "BERTH_LAB_DIR=${lab@Q} PATH=$(printf %q "$containerd_root/usr/bin:$unpacked/usr/bin"):/usr/sbin:/usr/bin:/sbin:/bin exec ${*@Q}"
 }
 
 make_initramfs() {
@@ -24,16 +24,19 @@ make_initramfs() {
   mkdir -p "$root/modules"
   install -D "$unpacked/bin/busybox" "$root/bin/busybox"
   install "$repo/hack/lib/lab/numa-init" "$root/init"
-  [[ -e $unpacked/lib/modules/$release/modules.dep ]] || depmod --basedir "$unpacked" "$release"
-  modprobe --dirname "$unpacked" --set-version "$release" --config /dev/null --show-depends --all \
-    virtio_pci virtio_blk virtio_net 9pnet_virtio 9p overlay bridge veth crc32c_generic ext4 loop |
-    awk '$1 == "insmod" && !seen[$2]++ {print $2}' | while read -r module; do
-    cp "$module" "$root/modules/$((number++))-${module##*/}"
+  [[ -e $kernel_root/lib/modules/$release/modules.dep ]] || depmod --basedir "$kernel_root" "$release"
+  # A kernel can have any of these built in, or do without it.
+  for module in virtio_pci virtio_blk virtio_net 9pnet_virtio 9p overlay bridge veth crc32c_generic ext4 loop; do
+    modprobe --dirname "$kernel_root" --set-version "$release" --config /dev/null --show-depends --quiet "$module" || true
+  done | awk '$1 == "insmod" && !seen[$2]++ {print $2}' | while read -r module; do
+    number=$((number + 1))
+    xz --decompress --stdout --force "$module" >"$root/modules/$number.ko"
   done
 
   # Files that take the place of this machine's.
   mkdir -p "$root"/files/etc/{systemd/system,lab/.ssh}
   cp "$lab/numa/login.pub" "$root/files/etc/lab/.ssh/authorized_keys"
+  ln -s "$kernel_root" "$root/files/etc/lab/kernel"
   echo root:x:0:0::/etc/lab:/bin/bash >"$root/files/etc/passwd"
   echo root:*:20000:::::: >"$root/files/etc/shadow"
   echo numa >"$root/files/etc/hostname"
@@ -78,7 +81,7 @@ start_emulator() {
     -display none -no-reboot -accel tcg,thread=single -machine q35 -cpu Nehalem \
     -smp 4,sockets=2,cores=2 -m 4G -serial "file:$lab/numa/console.log" \
     -kernel "$lab/numa/kernel" -initrd "$lab/numa/initramfs.cpio" \
-    -append "${numa_kernel_options[*]}" \
+    -append "${numa_kernel_options[*]} ipv6.disable=$((ip_version == 4))" \
     -fsdev local,id=root,path=/,security_model=none,readonly=on,multidevs=remap \
     -device virtio-9p-pci,fsdev=root,mount_tag=root \
     -netdev tap,id=net,ifname=tap0,script=no,downscript=no \
@@ -101,7 +104,7 @@ boot_numa_node() {
     start_emulator
     attempt wait_until 150 numa_has_settled </dev/null
     if on_numa true </dev/null; then break; fi
-    ((try < 3)) || die "the emulated node did not boot:"$'\n'"$(tail -n 20 "$lab/numa/console.log")"
+    ((try < 3)) || die "the emulated node did not boot:"$'\n'"$(sed '/Kernel panic/q' "$lab/numa/console.log" | tail -n 20)"
     say "The emulated node did not answer; booting it again"
     stop_emulator || true
   done
@@ -109,11 +112,14 @@ boot_numa_node() {
 }
 
 create_numa_node() {
-  local kernels=("$unpacked"/boot/vmlinuz-*)
+  local releases=("$kernel_root"/lib/modules/*) kernel
+  # Newer packages keep the kernel beside its modules.
+  kernel=${releases[-1]}/vmlinuz
+  [[ -e $kernel ]] || kernel=$kernel_root/boot/vmlinuz-${releases[-1]##*/}
   write_node_config numa systemd
-  ln -s "${kernels[-1]}" "$lab/numa/kernel"
+  ln -s "$kernel" "$lab/numa/kernel"
   ssh-keygen -q -t ed25519 -N '' -f "$lab/numa/login"
-  make_initramfs "${kernels[-1]##*/vmlinuz-}"
+  make_initramfs "${releases[-1]##*/}"
 
   # A copy of the local node's image store is far quicker than unpacking under emulation.
   component kill containerd

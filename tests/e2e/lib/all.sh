@@ -4,7 +4,8 @@
 E2E_LIB=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 ROOT=${E2E_LIB%/tests/e2e/lib}
 TEST_START=$(date -u +%FT%TZ)
-export E2E_LIB ROOT TEST_START
+SKIPPED=77 # The status of a test that cannot run on this cluster.
+export E2E_LIB ROOT TEST_START SKIPPED
 
 source "$E2E_LIB/assert.sh"
 source "$E2E_LIB/cluster.sh"

@@ -22,6 +22,18 @@ report() {
     nodeberth "${2:-local}"
 }
 
+# as_host: each IP address on standard input as a URL has it, which for IPv6 is in brackets.
+as_host() { sed 's/.*:.*/[&]/'; }
+
+# needs_kubernetes MINOR WHY: skips the rest of the test on a cluster before 1.MINOR.
+needs_kubernetes() {
+  local minor
+  minor=$(kubectl version -o json | jq -r .serverVersion.minor)
+  ((minor < $1)) || return 0
+  note "before 1.$1, $2"
+  exit "$SKIPPED"
+}
+
 # total REGEX: the sum of the matching Prometheus series on standard input.
 total() { awk -v series="$1" '$0 ~ series { sum += $NF } END { printf "%.9g\n", sum }'; }
 
@@ -136,10 +148,11 @@ leader_pod() { query '.spec.holderIdentity | split("_")[0]' lease -n berth-syste
 
 # metrics_of POD: what the plugin or the extender in one of Berth's pods serves at /metrics.
 metrics_of() {
-  local address
-  address=$(query '"\(.status.podIP):\(first(.spec | (.initContainers[]?, .containers[]).ports[]?
-    | select(.name == "status")).containerPort)"' pod -n berth-system "$1")
-  lab exec curl --silent --fail "http://$address/metrics"
+  local host port
+  host=$(query .status.podIP pod -n berth-system "$1" | as_host)
+  port=$(query 'first(.spec | (.initContainers[]?, .containers[]).ports[]? | select(.name == "status")).containerPort' \
+    pod -n berth-system "$1")
+  lab exec curl --silent --fail "http://$host:$port/metrics"
 }
 
 # plugin_status FIELD: a figure from the /proc/PID/status of the plugin on the node `local`.

@@ -1,9 +1,7 @@
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016
 # Raw block volumes, on the emulated node, where a test can make devices.
 # shellcheck source=tests/e2e/lib/numa.sh
 source "$E2E_LIB/numa.sh"
-# shellcheck source=hack/lib/common.sh
-source "$ROOT/hack/lib/common.sh"
 
 expect_device_writes() {
   local measured
@@ -15,10 +13,10 @@ expect_device_writes() {
 # As LVM would, the test maps a part of the drive to a device of its own, with a link in /dev.
 test_a_logical_volume_is_charged_and_limited_on_the_drive_of_its_class() {
   defer on_numa 'dmsetup remove --noudevsync --retry group-data; losetup -d /dev/loop7; rm -r /dev/group /run/drive'
-  on_numa 'modprobe --dirname "$1" dm_mod
+  on_numa 'modprobe --dirname /etc/lab/kernel dm_mod
     truncate -s 64M /run/drive; losetup /dev/loop7 /run/drive
     dmsetup create --noudevsync group-data --uuid LVM-data --table "0 65536 linear /dev/loop7 2048"
-    mkdir /dev/group; ln -s ../dm-0 /dev/group/data' "$unpacked"
+    mkdir /dev/group; ln -s ../dm-0 /dev/group/data'
   local_volume logical /dev/group/data numa | jq '(.spec // empty).volumeMode = "Block"' | create
   eventually 120 prints /dev/loop7 report '.volumes.logical as $id | .disks[] | select(.id == $id).path' numa
 

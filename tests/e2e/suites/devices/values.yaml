@@ -1,4 +1,4 @@
-# The test makes the drive, in the emulated node's own kernel.
+# The tests make the drives, in the emulated node's own kernel.
 profiles:
   - outsideLoad: score
     disks:
@@ -6,3 +6,4 @@ profiles:
         storageClasses: [logical]
         resources:
           berth.dev/disk-bandwidth: {capacity: 10 MB/s}
+      - {path: /mnt/disks/made-*, class: made, quota: true}

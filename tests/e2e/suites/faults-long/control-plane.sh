@@ -9,7 +9,7 @@ scheduler=$(container_id "$leader" kube-scheduler)
 extender=$(container_id "$leader" extender)
 
 failed_binds() {
-  lab exec curl --silent --fail "http://$leader_address:9471/metrics" | total '^berth_binds_total.*"failed"'
+  lab exec curl --silent --fail "http://$(as_host <<<"$leader_address"):9471/metrics" | total '^berth_binds_total.*"failed"'
 }
 more_binds_failed_than() { (($(failed_binds) > $1)); }
 

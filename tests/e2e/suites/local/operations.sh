@@ -52,7 +52,7 @@ test_a_plugin_writes_only_to_its_own_node() {
 
 test_the_verbs_are_not_on_the_pod_network() {
   local address
-  address=$(berth_pods scheduler .status.podIP | head -n 1)
+  address=$(berth_pods scheduler .status.podIP | as_host | sed -n 1p)
   lab exec curl --silent --fail "http://$address:9471/readyz"
   expect_error 'Failed to connect' lab exec curl --silent --show-error "http://$address:8888/healthz"
   expect_error 'error: 4' lab exec curl --silent --show-error --fail --data '{}' "http://$address:9471/bind"
@@ -65,7 +65,8 @@ has_data() {
 
 test_prometheus_scrapes_what_the_dashboard_and_the_alerts_use() {
   local files=$ROOT/charts/berth/files targets target expressions expression
-  targets=$(berth_pods plugin '"\(.status.podIP):9472"' && berth_pods scheduler '"\(.status.podIP):9471"')
+  targets=$(berth_pods plugin .status.podIP | as_host | sed 's/$/:9472/'
+    berth_pods scheduler .status.podIP | as_host | sed 's/$/:9471/')
   jq -nR --arg rules "$files/alerts.yaml" '{global: {scrape_interval: "1s"}, rule_files: [$rules],
     scrape_configs: [{job_name: "berth", static_configs: [{targets: [inputs]}]}]}' <<<"$targets" >"$TEST_TMP/prometheus.yml"
   "$ROOT/hack/lab" exec prometheus --config.file "$TEST_TMP/prometheus.yml" --storage.tsdb.path "$TEST_TMP/data" \

@@ -106,7 +106,8 @@ test_a_large_pod_gets_room_although_small_pods_keep_coming() {
   eventually 70 prints 'collecting large' holds fake-1
   wait_event CollectingRoom large
   for _ in 1 2 3 4; do replace_oldest; done
-  wait_bound large 5
+  # Before Kubernetes 1.33, the pod first sits out a back-off of up to 10 s.
+  wait_bound large 15
   prints "" events_of Preempting large
 }
 

@@ -1,17 +1,22 @@
 # shellcheck shell=bash disable=SC2016
 # Reservations on the node `local`: across a restart of their pod, and under outside load.
 
+# By either waiting pod: the scheduler's back-off can put the one of lower priority first.
+wait_room_taken() {
+  eventually 20 prints 1 query '[.items[] | select(.spec.nodeName)] | length' pods -l 'app in (rival, batch)'
+}
+
 test_a_broker_keeps_its_room_through_a_restart_and_gives_it_up_when_scaled_down() {
   start_brokers 1
   restart_brokers 3
   kubectl scale statefulset broker --replicas 0 >/dev/null
-  wait_bound rival 10
+  wait_room_taken
 }
 
 test_the_room_of_a_deleted_workload_is_free_at_once() {
   start_brokers 1
   kubectl delete statefulset broker >/dev/null
-  wait_bound rival 10
+  wait_room_taken
 }
 
 problems() { report .summary.problems; }

@@ -52,16 +52,26 @@ test_every_kind_of_pod_is_pinned_from_its_first_instruction() {
   note "pages of the Guaranteed pod: $(last_report guaranteed | jq -c .anonymousBytes)"
 }
 
-# repair_time CGROUP SCRIPT: runs the script there, and prints the milliseconds until the pin and
-# the limit are as they were. Timed on the node, since asking from outside takes a second.
+# repair_time CGROUP SCRIPT: runs the script there, and prints the longest time in milliseconds for
+# which the pin or the limit was wrong. Timed on the node, since asking from outside takes a second.
 repair_time() {
   on_numa 'cd "$1"
-    state() { echo "$(<cpuset.cpus) $(<cpuset.mems) $(<io.max)"; }
-    before=$(state)
-    eval "$2"
-    start=${EPOCHREALTIME/./}
-    until [[ $(state) == "$before" ]] || ((${EPOCHREALTIME/./} - start > 20000000)); do sleep 0.1; done
-    echo $(((${EPOCHREALTIME/./} - start) / 1000))' "$@"
+    look() { read -r cpus <cpuset.cpus; read -r mems <cpuset.mems; read -r io <io.max || true; now="$cpus $mems $io"; }
+    look
+    before=$now longest=0 wrong=false
+    exec 3<> <(:)
+    (eval "$2") &
+    for ((good = ${EPOCHREALTIME/./}, last = 0; longest < 20000000; )); do
+      [[ -e /proc/$! ]] || last=1
+      look
+      at=${EPOCHREALTIME/./}
+      if $wrong || [[ $now != "$before" ]]; then longest=$((at - good > longest ? at - good : longest)); fi
+      if [[ $now == "$before" ]]; then good=$at wrong=false; else wrong=true; fi
+      if ((last)) && ! $wrong; then break; fi
+      read -rt 0.002 -u 3 || true
+    done
+    wait $!
+    echo $((longest / 1000))' "$@"
 }
 
 unpin='echo 0-3 >cpuset.cpus; echo 0-1 >cpuset.mems'
@@ -93,9 +103,10 @@ test_drift_is_repaired_and_a_late_pin_moves_pages() {
 
   # While a pod starts the plugin repairs at once and silently. The Event marks the end of that.
   eventually 60 drift_raises_an_event "$cgroup"
-  for drift in 'systemctl daemon-reload' "$unpin"'; read -r disk _ <io.max; echo "$disk rbps=max wbps=max" >io.max'; do
+  for drift in 'systemctl daemon-reload' 'systemctl set-property --runtime "${PWD##*/}" CPUWeight=2' \
+    "$unpin"'; read -r disk _ <io.max; echo "$disk rbps=max wbps=max" >io.max'; do
     took=$(repair_time "$cgroup" "$drift")
-    note "in order $took ms after: ${drift%%;*}"
+    note "out of order for $took ms: ${drift%%;*}"
     ((took <= 5000)) || fail "the repair took $took ms"
   done
 

@@ -31,6 +31,7 @@ test_huge_pages_and_disks_are_on_the_pods_numa_node() {
 }
 
 test_a_resize_is_counted_and_keeps_its_pin() {
+  needs_kubernetes 33 "a pod cannot be resized"
   probe_pod grower count=2 numa=1 cpu=1100m | create
   wait_running grower-0 grower-1
   resize grower-0 1400m

@@ -15,6 +15,7 @@ test_berth_works_from_its_packages() {
   helm upgrade berth berth-*.tgz --reset-values --wait \
     --set scheduler.image.registry=lab.local,scheduler.replicas=1
   expect_match "the plugin's image" "$(berth_pods plugin '.spec.containers[0].image')" '^berth:[0-9]'
+  expect_match "its architectures" "$(query .spec.template.spec.affinity daemonset -n berth-system berth-plugin)" kubernetes.io/arch
   eventually 30 prints /var/lib/berth report '.disks[] | select(.scratch != false).path'
   pod placed numa=1 disk=1 memory=64Mi run=berth-probe | create
   expect_match "the pod's report" "$(output_of placed)" '"BERTH_DISKS":"/berth/disk0"'

@@ -1,0 +1,2 @@
+profiles:
+  - {outsideLoad: score, disks: [{path: /mnt/disks/a}]}
