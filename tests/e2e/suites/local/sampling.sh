@@ -66,6 +66,7 @@ test_a_pod_preempts_only_when_it_fits_nowhere_in_a_sampled_cluster() {
 }
 
 test_a_pod_that_fits_nowhere_is_left_in_peace_whatever_its_samples() {
+  needs_kubernetes 32 "a change to a Node's annotations does not have the scheduler try a pod again"
   # The scheduler's own filters refuse an irregular share of the nodes, for two reasons.
   add_crowd 600 '($i * $i * 7 % 101) as $luck | if $luck < 15 then .status[].cpu = "1"
     elif $luck < 40 and $i > 200 then .metadata.labels["e2e/fake"] = "false" else . end'
