@@ -38,8 +38,9 @@ class SlotAllocator : public DeviceHandler {
   ContainerGrant GrantDisks(const PodPtr& pod, const Placement& placement, const SlotIds& ids);
   // Returns where the next of the pod's containers sees its `disks` folders. `pod` may be null.
   kube::ScratchMounts NextMounts(const PodPtr& pod, int disks);
-  // Returns the folder that goes with a slot which is being allocated, and remembers it.
+  // Returns the pod's folder on a disk, with its cap if that disk has quotas.
   ScratchFolder FolderOf(const kube::Pod& pod, const std::string& disk) const;
+  // Returns the folder that goes with a slot which is being allocated, and remembers it.
   ScratchFolder FolderFor(const PodPtr& pod, const std::string& slot);
   // Asks the kubelet if no assignment has these ids.
   absl::StatusOr<std::vector<PodPtr>> FindHolders(Scope kind, const SlotIds& ids);

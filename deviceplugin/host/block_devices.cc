@@ -129,7 +129,8 @@ std::vector<std::string> BlockDevices::IdentitiesBeside(
 // The serial number it only passes on.
 std::string BlockDevices::SerialMark(const std::string& name) const {
   const std::string serial = Attribute(name, "device/serial");
-  if (serial.empty()) return {};
+  if (serial.empty() || !IsOnItsControllersDrive(host_, host_.Resolve(folder_ + "/" + name)))
+    return {};
   const auto mark = [&](const std::string& device) {
     return fmt::format("serial {} {} {}", Attribute(device, "device/model"), serial,
                        Attribute(device, "nsid"));
@@ -148,14 +149,22 @@ std::string BlockDevices::DeviceOfLink(std::string_view path) const {
                                                                          {"dm-uuid-", "dm-"},
                                                                          {"virtio-", "serial-"}};
   std::string_view link = path.substr(kLinksById.size());
-  link = link.substr(0, link.rfind("-part"));
+  constexpr std::string_view kPart = "-part";
+  const std::size_t part = link.rfind(kPart);
+  const std::string_view number =
+      part != std::string_view::npos ? link.substr(part + kPart.size()) : "";
+  link = link.substr(0, part);
   for (const auto& [of_link, of_identity] : kPrefixes) {
     if (!link.starts_with(of_link)) continue;
     for (const std::string& name : names_) {
       const std::string identity = Identity(name);
-      if (identity.starts_with(of_identity) &&
-          BareIdentity(identity, of_identity) == BareIdentity(link, of_link))
-        return name;
+      if (!identity.starts_with(of_identity) ||
+          BareIdentity(identity, of_identity) != BareIdentity(link, of_link))
+        continue;
+      // As in nvme0n1p2 and sda2.
+      const std::string partition =
+          fmt::format("{}{}{}", name, std::isdigit(name.back()) != 0 ? "p" : "", number);
+      return whole_.contains(partition) ? partition : name;
     }
   }
   return {};
@@ -169,17 +178,18 @@ std::string BlockDevices::DeviceAt(const std::string& path) const {
     const auto known = named_.find(each.substr(kDevices.size()));
     if (known != named_.end()) return known->second;
   }
+  constexpr std::string_view kLinksByUuid = "/dev/disk/by-uuid/";
+  if (path.starts_with(kLinksByUuid)) return DeviceOfBtrfs(path.substr(kLinksByUuid.size()));
   return path.starts_with(kLinksById) ? DeviceOfLink(path) : "";
 }
 
-// A kernel that mounts the root without an initramfs calls its device /dev/root.
-std::string BlockDevices::RootDevice(const Mount& mount) const {
-  const auto first_of_btrfs = [this](const std::string& uuid) {
-    const auto btrfs = btrfs_.find(uuid);
-    return btrfs != btrfs_.end() ? btrfs->second[0] : "";
-  };
-  if (mount.type == "btrfs" && host_.root.empty()) return first_of_btrfs(BtrfsUuid(mount.point));
+std::string BlockDevices::DeviceOfBtrfs(const std::string& uuid) const {
+  const auto btrfs = btrfs_.find(uuid);
+  return btrfs != btrfs_.end() ? btrfs->second[0] : "";
+}
 
+// A kernel that mounts the root without an initramfs calls its device /dev/root.
+std::string BlockDevices::RootDevice() const {
   const std::string command_line = ReadAttribute(host_.At("/proc/cmdline"));
   std::string root;
   for (const std::string_view word : Split(command_line)) {
@@ -191,10 +201,8 @@ std::string BlockDevices::RootDevice(const Mount& mount) const {
                                                                 {"PARTUUID=", "partuuid"},
                                                                 {"PARTLABEL=", "partlabel"}};
   for (const auto& [tag, links] : kTags) {
-    if (!root.starts_with(tag)) continue;
-    const std::string value = root.substr(tag.size());
-    return btrfs_.contains(value) ? first_of_btrfs(value)
-                                  : DeviceAt(fmt::format("/dev/disk/by-{}/{}", links, value));
+    if (root.starts_with(tag))
+      return DeviceAt(fmt::format("/dev/disk/by-{}/{}", links, root.substr(tag.size())));
   }
   return DeviceAt(root);
 }
@@ -202,8 +210,9 @@ std::string BlockDevices::RootDevice(const Mount& mount) const {
 std::string BlockDevices::DeviceOf(const Mount& mount) const {
   if (const auto known = named_.find(mount.device); known != named_.end()) return known->second;
   // Btrfs makes up its device numbers, and /proc/mounts has none.
-  const std::string named = DeviceAt(mount.source);
-  return named.empty() && mount.source == "/dev/root" ? RootDevice(mount) : named;
+  if (std::string named = DeviceAt(mount.source); !named.empty()) return named;
+  if (mount.type == "btrfs" && host_.root.empty()) return DeviceOfBtrfs(BtrfsUuid(mount.point));
+  return mount.source == "/dev/root" ? RootDevice() : "";
 }
 
 std::optional<int> BlockDevices::NumaNodeOf(const std::string& drive) const {

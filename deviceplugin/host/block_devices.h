@@ -59,7 +59,8 @@ class BlockDevices {
   // These return the name of a device or a partition, or "" if they find none.
   std::string DeviceOf(const Mount& mount) const;
   std::string DeviceAt(const std::string& path) const;
-  std::string RootDevice(const Mount& mount) const;
+  std::string DeviceOfBtrfs(const std::string& uuid) const;
+  std::string RootDevice() const;
   // The device that a link in /dev/disk/by-id leads to, if the link is named after its identity.
   std::string DeviceOfLink(std::string_view path) const;
   void AddDevice(const std::string& whole, BlockDisk& disk) const;

@@ -48,6 +48,7 @@ void DiskIds::StartScan(const std::set<std::string>& held) {
   if (by_mark_.size() > kMostMarks && !seen_.empty())
     std::erase_if(by_mark_, [this](const auto& entry) { return !seen_.contains(entry.first); });
   seen_.clear();
+  held_ = held;
   for (const std::string& id : held) {
     if (id.size() > kLongestDiskId) kept_whole_.insert(id);
   }

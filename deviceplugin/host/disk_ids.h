@@ -30,6 +30,7 @@ class DiskIds {
 
   // Call this before the disks are named again. `held` has the ids that pods hold.
   void StartScan(const std::set<std::string>& held);
+  bool IsHeld(const std::string& id) const { return held_.contains(Shortened(id)); }
 
   // Returns the id that is remembered under the first of `marks` that has one and is not `taken`,
   // or "" if there is none.
@@ -44,6 +45,7 @@ class DiskIds {
  private:
   std::map<std::string, std::string> by_mark_;
   std::set<std::string> seen_;  // The marks that the latest scan has come across.
+  std::set<std::string> held_;
   std::set<std::string> kept_whole_;
 };
 

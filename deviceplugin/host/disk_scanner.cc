@@ -37,19 +37,19 @@ bool IsShared(const Mount& mount) {
 }  // namespace
 
 DiskScanner::DiskScanner(const HostPaths& host, std::vector<Mount> mounts, DiskIds& ids,
-                         HostDisks& found, std::function<bool(const std::string&)> answers)
+                         HostDisks& found, Questions ask)
     : host_(host),
       mounts_(std::move(mounts), !host.root.empty()),
       devices_(host),
       ids_(ids),
       found_(found),
-      answers_(std::move(answers)) {}
+      ask_(std::move(ask)) {}
 
 bool DiskScanner::Hangs(const std::string& path) {
   const Mount* mount = path.empty() ? nullptr : mounts_.Holding(path);
   if (mount == nullptr) return false;
   const auto [known, added] = hanging_.try_emplace(mount->point);
-  if (added) known->second = !answers_(mount->point);
+  if (added) known->second = !ask_.answers(mount->point);
   return known->second;
 }
 
@@ -208,7 +208,10 @@ std::string DiskScanner::IdOf(const HostDisk& disk, const HostDisk* replaced) {
     return is_listed(id) || (id != by_hardware && id != by_file_system &&
                              std::ranges::any_of(devices_.IdentitiesBeside(disk.block), gives_id));
   };
-  for (const std::string& id : {ids_.Recall(marks, is_anothers), by_hardware, by_file_system}) {
+  std::vector<std::string> choices = {ids_.Recall(marks, is_anothers), by_hardware, by_file_system};
+  // Pods can hold a later choice, if the plugin that admitted them could not find the drive.
+  std::ranges::stable_partition(choices, [this](const std::string& id) { return ids_.IsHeld(id); });
+  for (const std::string& id : choices) {
     if (id.empty() || is_listed(id)) continue;
     ids_.Remember(marks, id);
     return ids_.Shortened(id);
@@ -311,7 +314,8 @@ HostDisk* DiskScanner::Add(const DiskSettings& settings, bool by_glob) {
   if (settings.quota && settings.scratch) {
     // Another machine's file system can only be judged by its mount options.
     const char* by_options = mount->project_quota ? "" : kNoProjectQuotas;
-    disk.no_quota = host_.root.empty() ? Message(CheckProjectQuotas(mount->point)) : by_options;
+    disk.no_quota =
+        host_.root.empty() ? Message(ask_.check_quotas(here + kScratchArea)) : by_options;
   }
   disk.id = IdOf(disk, known);
   if (known != nullptr) {

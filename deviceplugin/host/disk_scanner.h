@@ -9,9 +9,14 @@ namespace berth::plugin {
 // It adds what it finds, and what is wrong, to a HostDisks. Not thread-safe.
 class DiskScanner {
  public:
-  // `answers` says whether the file system at a mount point answers in time.
+  // The caller asks these so that a file system which hangs does not stop the scan.
+  struct Questions {
+    std::function<bool(const std::string& mount_point)> answers;
+    std::function<absl::Status(const std::string& path)> check_quotas;
+  };
+
   DiskScanner(const HostPaths& host, std::vector<Mount> mounts, DiskIds& ids, HostDisks& found,
-              std::function<bool(const std::string&)> answers);
+              Questions ask);
 
   // Whether touching the path would hang. Each mount is asked once.
   bool Hangs(const std::string& path);
@@ -57,7 +62,7 @@ class DiskScanner {
   const BlockDevices devices_;
   DiskIds& ids_;
   HostDisks& found_;
-  const std::function<bool(const std::string&)> answers_;
+  const Questions ask_;
   std::map<std::string, bool> hanging_;  // By mount point.
   std::map<std::string, std::size_t> by_key_;
   std::map<std::string, std::set<std::size_t>> classes_;  // The disks that list each class.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "deviceplugin/host/disk_scanner.h"
+#include "deviceplugin/host/project_quota.h"
 #include "deviceplugin/host/sysfs.h"
 
 namespace berth::plugin {
@@ -55,6 +56,16 @@ void DiskFinder::UpdateSpace(HostDisk& disk) {
   disk.missing = Message(space->status());
 }
 
+absl::Status DiskFinder::AskQuotas(const std::string& path) {
+  QuotaCheck& check = quota_checks_[path];
+  if (!check.pending.valid()) {
+    check.pending = check.queue.Submit([path] { return CheckProjectQuotas(path); });
+    check.pending.wait_for(reader_.wait);
+  }
+  if (IsReady(check.pending)) check.latest = check.pending.get();
+  return check.latest;
+}
+
 const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
                                   const VolumeSources& volumes, const std::set<std::string>& held,
                                   bool rescan) {
@@ -100,8 +111,10 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
   HostDisks before = std::exchange(found_, {});
   if (!ids_) ids_.emplace(ReadAttribute(host_.At(std::string(kStateFolder) + "/" + kDiskIdsFile)));
   ids_->StartScan(held);
-  DiskScanner scanner(host_, *std::move(mounts), *ids_, found_,
-                      [this](const std::string& point) { return AskSpace(point).has_value(); });
+  DiskScanner scanner(
+      host_, *std::move(mounts), *ids_, found_,
+      {.answers = [this](const std::string& point) { return AskSpace(point).has_value(); },
+       .check_quotas = [this](const std::string& path) { return AskQuotas(path); }});
   for (const DiskSettings& settings : settings_) {
     if (!settings.IsDevice()) scanner.AddConfigured(settings);
   }

@@ -104,17 +104,25 @@ class DiskFinder {
     std::future<absl::StatusOr<Space>> result;
     std::chrono::steady_clock::time_point started;
   };
+  struct QuotaCheck {
+    IoQueue queue;
+    std::future<absl::Status> pending;
+    absl::Status latest = absl::UnavailableError("the file system has not answered");
+  };
   void Scan(const absl::StatusOr<std::string>& mounts_text, const std::set<std::string>& held);
   // Returns nothing if the file system does not answer in time, or still owes an earlier answer.
   std::optional<absl::StatusOr<Space>> AskSpace(const std::string& path);
   void UpdateSpace(HostDisk& disk);
+  // Returns the previous answer if the file system does not give a new one in time.
+  absl::Status AskQuotas(const std::string& path);
 
   HostPaths host_;
   SpaceReader reader_;
   std::unique_ptr<IoQueue> queue_ = std::make_unique<IoQueue>();
   HostDisks found_;
-  std::optional<DiskIds> ids_;                 // From the first scan on.
-  std::map<std::string, Reading> unanswered_;  // By path.
+  std::optional<DiskIds> ids_;                      // From the first scan on.
+  std::map<std::string, Reading> unanswered_;       // By path.
+  std::map<std::string, QuotaCheck> quota_checks_;  // By path.
   // What the last scan was made from.
   absl::StatusOr<std::string> mounts_text_;
   std::vector<DiskSettings> settings_;

@@ -65,12 +65,15 @@ DiskKind KindOfDrive(const HostPaths& host, const std::string& folder) {
                                                                      : DiskKind::kHdd;
 }
 
+bool IsOnItsControllersDrive(const HostPaths& host, const std::string& folder) {
+  // Google Cloud's local SSDs are each a namespace of one controller, "nvme_card".
+  return KindOfDrive(host, folder) == DiskKind::kNvme &&
+         !ReadAttribute(host.At(folder + "/device/model")).starts_with("nvme_card");
+}
+
 std::string PhysicalDrive(const HostPaths& host, const std::string& folder) {
   const std::string name = NameOfDrive(folder);
-  // Google Cloud's local SSDs are each a namespace of one controller, "nvme_card".
-  const bool is_part = KindOfDrive(host, folder) == DiskKind::kNvme &&
-                       !ReadAttribute(host.At(folder + "/device/model")).starts_with("nvme_card");
-  return is_part ? name.substr(0, name.find('n', 1)) : name;
+  return IsOnItsControllersDrive(host, folder) ? name.substr(0, name.find('n', 1)) : name;
 }
 
 }  // namespace berth::plugin

@@ -18,4 +18,8 @@ DiskKind KindOfDrive(const HostPaths& host, const std::string& folder);
 // device's own name.
 std::string PhysicalDrive(const HostPaths& host, const std::string& folder);
 
+// True for a namespace of a real NVMe drive. A cloud attaches any volume as a namespace of one
+// controller, whose serial number then says nothing about the volume.
+bool IsOnItsControllersDrive(const HostPaths& host, const std::string& folder);
+
 }  // namespace berth::plugin

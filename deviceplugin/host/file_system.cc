@@ -17,11 +17,6 @@
 namespace berth::plugin {
 namespace {
 
-std::string NearestExisting(std::string path) {
-  while (!Exists(path) && path.find('/') != std::string::npos) path.erase(path.rfind('/'));
-  return path.empty() ? "/" : path;
-}
-
 // XFS gives its device number as its id, and that changes with the order of discovery. Its geometry
 // holds the UUID.
 std::string XfsId(const std::string& path) {
@@ -37,6 +32,11 @@ std::string XfsId(const std::string& path) {
 }
 
 }  // namespace
+
+std::string NearestExisting(std::string path) {
+  while (!Exists(path) && path.find('/') != std::string::npos) path.erase(path.rfind('/'));
+  return path.empty() ? "/" : path;
+}
 
 absl::StatusOr<Space> ReadSpace(const std::string& path) {
   struct statfs info {};

@@ -26,6 +26,8 @@ struct Space {
   bool operator==(const Space&) const = default;
 };
 
+// Returns `path` if it exists, and otherwise the nearest folder above it that does.
+std::string NearestExisting(std::string path);
 // Measures the file system that `path` is on, or would be made on.
 absl::StatusOr<Space> ReadSpace(const std::string& path);
 // Returns an id that is derived from the file system's UUID, or "" if it has none.

@@ -1,6 +1,8 @@
 #include "deviceplugin/host/project_quota.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/capability.h>
 #include <linux/dqblk_xfs.h>
 #include <linux/fs.h>
 #include <linux/quota.h>
@@ -13,6 +15,7 @@
 #include <cstdint>
 #include <random>
 
+#include "deviceplugin/host/file_system.h"
 #include "support/files.h"
 
 namespace berth::plugin {
@@ -30,8 +33,25 @@ bool QuotaControl(const Descriptor& folder, unsigned command, std::uint32_t proj
   return syscall(SYS_quotactl_fd, folder.get(), QCMD(command, PRJQUOTA), project, data) == 0;
 }
 
-bool IsBerthsProject(std::uint32_t project) {
-  return project >= kFirstProject && project <= kLastProject;
+// 0 is no project.
+std::uint32_t ProjectOf(const std::string& folder) {
+  fsxattr attributes{};
+  ioctl(OpenForQuota(folder, 0).get(), FS_IOC_FSGETXATTR, &attributes);
+  return attributes.fsx_projid;
+}
+
+// An id that the folder has inherited is the administrator's, whatever its number.
+bool IsBerthsProject(std::uint32_t project, const std::string& folder) {
+  return project >= kFirstProject && project <= kLastProject &&
+         project != ProjectOf(folder + "/..");
+}
+
+// Trying it would not do, since even reading a quota waits for a frozen file system.
+bool MaySetQuotas() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3]{};
+  return syscall(SYS_capget, &header, sets) == 0 &&
+         (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN)) != 0;
 }
 
 absl::StatusOr<std::uint32_t> UnusedProject(const Descriptor& folder) {
@@ -50,19 +70,22 @@ absl::StatusOr<std::uint32_t> UnusedProject(const Descriptor& folder) {
 }  // namespace
 
 absl::Status CheckProjectQuotas(const std::string& path) {
-  const Descriptor folder = OpenForQuota(path, 0);
-  if (!folder) return SystemError("open " + path);
+  const std::string existing = NearestExisting(path);
+  const Descriptor folder = OpenForQuota(existing, 0);
+  if (!folder) return SystemError("open " + existing);
+  if (!MaySetQuotas())
+    return absl::PermissionDeniedError("the plugin lacks the capability SYS_ADMIN");
   // A file system without quotas answers ENOSYS too, so the kernel is first asked about none.
   if (!QuotaControl(Descriptor(), Q_SYNC, 0, nullptr) && errno == ENOSYS)
     return absl::UnimplementedError("it needs Linux 5.14 or later");
   fs_quota_stat state{};
-  if_dqblk quota{};
-  const bool known = QuotaControl(folder, Q_XGETQSTAT, 0, &state) &&
-                     QuotaControl(folder, Q_GETQUOTA, kFirstProject, &quota);
-  if (!known && errno == EPERM)
-    return absl::PermissionDeniedError("the plugin lacks the capability SYS_ADMIN");
-  if ((state.qs_flags & FS_QUOTA_PDQ_ENFD) != 0) return absl::OkStatus();
-  return absl::FailedPreconditionError(kNoProjectQuotas);
+  QuotaControl(folder, Q_XGETQSTAT, 0, &state);
+  if ((state.qs_flags & FS_QUOTA_PDQ_ENFD) == 0)
+    return absl::FailedPreconditionError(kNoProjectQuotas);
+  const std::uint32_t project = ProjectOf(existing);
+  if (project == 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(fmt::format(
+      "they are in project {}, and would escape its quota if they had their own", project));
 }
 
 absl::Status SetProjectQuota(const std::string& folder, Amount bytes, Amount inodes) {
@@ -73,7 +96,7 @@ absl::Status SetProjectQuota(const std::string& folder, Amount bytes, Amount ino
       fstatfs(opened.get(), &file_system) != 0) {
     return SystemError("cap " + folder);
   }
-  if (!IsBerthsProject(attributes.fsx_projid)) {
+  if (!IsBerthsProject(attributes.fsx_projid, folder)) {
     BERTH_ASSIGN_OR_RETURN(attributes.fsx_projid, UnusedProject(opened));
   }
   attributes.fsx_xflags |= FS_XFLAG_PROJINHERIT;
@@ -93,7 +116,7 @@ void ClearProjectQuota(const std::string& folder) {
   fsxattr attributes{};
   if_dqblk none{.dqb_valid = QIF_LIMITS};
   if (ioctl(opened.get(), FS_IOC_FSGETXATTR, &attributes) == 0 &&
-      IsBerthsProject(attributes.fsx_projid)) {
+      IsBerthsProject(attributes.fsx_projid, folder)) {
     QuotaControl(opened, Q_SETQUOTA, attributes.fsx_projid, &none);
   }
 }

@@ -12,8 +12,8 @@ namespace berth::plugin {
 inline constexpr const char* kNoProjectQuotas =
     "it needs XFS, or ext4 with the features project and quota, mounted with prjquota";
 
-// Returns an error that says what is lacking, unless the file system at `path` enforces project
-// quotas and this process may set them.
+// Returns an error that says why, unless folders that are made in `path` can be capped. It does not
+// wait for the thaw of a frozen file system.
 absl::Status CheckProjectQuotas(const std::string& path);
 
 // Caps what is made in `folder` from now on. The bytes are rounded down to whole blocks. The folder

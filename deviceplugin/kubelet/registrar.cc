@@ -70,7 +70,7 @@ Registrar::~Registrar() {
   if (!thread_.joinable()) return;
   thread_ = {};
   for (const Scope kind : kPoolKinds) {
-    UnlinkSockets(kind);
+    unlink(linked_[kind].c_str());
     servers_[kind].reset();
   }
   rmdir((folder_ + kListeningFolder).c_str());
@@ -195,8 +195,9 @@ void Registrar::RenameIfUsed(Scope kind) {
     names_[kind] = {};
 }
 
-// That includes those which an earlier plugin process has left.
-void Registrar::UnlinkSockets(Scope kind) const {
+// This is done only once. An earlier plugin process may not have ended yet, and two that kept
+// removing each other's links would never rest.
+void Registrar::UnlinkLeftovers(Scope kind) const {
   for (const std::string& name : Subfolders(folder_)) {
     if (name.starts_with(SocketStem(kind)) && name.ends_with(".sock"))
       unlink(fmt::format("{}/{}", folder_, name).c_str());
@@ -217,7 +218,8 @@ absl::Status Registrar::LinkSocket(Scope kind) {
     mkdir((folder_ + kListeningFolder).c_str(), 0700);
     BERTH_RETURN_IF_ERROR(servers_[kind]->Listen(listening));
   }
-  UnlinkSockets(kind);
+  if (linked_[kind].empty()) UnlinkLeftovers(kind);
+  unlink(std::exchange(linked_[kind], visible).c_str());
   return link(listening.c_str(), visible.c_str()) == 0 ? absl::OkStatus()
                                                        : SystemError("link " + visible);
 }

@@ -59,7 +59,7 @@ class Registrar {
   KubeletStart CurrentKubelet() const;
   bool IsDue(Scope kind, KubeletStart kubelet) const;
   void RenameIfUsed(Scope kind);
-  void UnlinkSockets(Scope kind) const;
+  void UnlinkLeftovers(Scope kind) const;
   absl::Status LinkSocket(Scope kind);
   absl::Status Register(Scope kind);
   bool advertised(Scope kind) const;
@@ -76,6 +76,7 @@ class Registrar {
   CpuWeight cpu_weight_;
   FaultLog log_;
   ByPoolKind<SocketName> names_;
+  ByPoolKind<std::string> linked_;  // The path of the link that this process made last.
   ByPoolKind<std::optional<Registration>> registrations_;
   std::optional<Registration> kubelet_seen_;  // The latest kubelet, and when it was first seen.
 

@@ -53,6 +53,17 @@ TEST_F(DrivesTest, ABtrfsOnTwoDrivesIsOneDiskWithTheCountersOfBoth) {
   EXPECT_EQ(IdAfterRestart(), "wwid-eui.01");
 }
 
+TEST_F(DrivesTest, ABtrfsIsFoundWholeByTheLinksThatUdevMakes) {
+  host_.Write("sys/block/nvme0n1/nvme0n1p2/dev", "259:7\n");
+  host_.AddDevice("nvme1n1", "259:1", "pci0/nvme/nvme1");
+  host_.Link("sys/fs/btrfs/12-34/devices/nvme0n1p2", "/sys/block/nvme0n1/nvme0n1p2");
+  host_.Link("sys/fs/btrfs/12-34/devices/nvme1n1", "/sys/block/nvme1n1");
+  for (const std::string link : {"by-id/nvme-eui.01-part2", "by-uuid/12-34"}) {
+    Mount("2 1 0:41 / /mnt/disks/a rw - btrfs /dev/disk/" + link + " rw\n");
+    EXPECT_EQ(Disks().disks.at(0).entries, (std::set<std::string>{"259:0", "259:1"})) << link;
+  }
+}
+
 TEST_F(DrivesTest, NamespacesShareTheirDriveUnlessTheyAreACloudsVolumes) {
   host_.AddDevice("nvme0n2", "259:1", "pci1/nvme/nvme0");
   host_.Write("sys/block/nvme0n2/wwid", "eui.02\n");
@@ -127,6 +138,29 @@ TEST_F(DrivesTest, ADriveKeepsItsIdWhenTheKernelSpellsItsWwidAnew) {
   host_.Write("sys/block/nvme0n1/device/serial", "S2\n");
   host_.Write("sys/block/nvme0n1/wwid", "eui.02\n");
   EXPECT_EQ(IdAfterRestart(), "wwid-eui.02");
+}
+
+TEST_F(DrivesTest, ACloudVolumeDoesNotInheritTheIdOfTheOneThatWasAttachedInItsPlace) {
+  host_.Write("sys/block/nvme0n1/device/serial", "S1\n");
+  for (const std::string model : {"nvme_card-pd", "nvme_card"}) {
+    host_.Write("sys/block/nvme0n1/device/model", model);
+    for (const std::string wwid : {"eui.01", "eui.02"}) {
+      host_.Write("sys/block/nvme0n1/wwid", wwid);
+      EXPECT_EQ(IdAfterRestart(), "wwid-" + wwid) << model;
+    }
+  }
+}
+
+TEST_F(DrivesTest, ADiskKeepsTheIdThatPodsHoldWhenItsDriveComesToBeFound) {
+  // With the number of the real file system under it, the fake disk has that one's id.
+  const std::string number = DeviceNumber(host_.path());
+  const std::string by_file_system = "fs-" + FileSystemId(host_.path());
+  if (by_file_system == "fs-") GTEST_SKIP() << "the temporary folder's file system has no id";
+  host_.Write("sys/block/nvme0n1/dev", number);
+  Mount("2 1 " + number + " / /mnt/disks/a rw - btrfs /dev/root rw\n");
+  EXPECT_EQ(IdAfterRestart(), "wwid-eui.01");
+  EXPECT_EQ(IdAfterRestart({by_file_system}), by_file_system);
+  EXPECT_EQ(IdAfterRestart(), by_file_system);
 }
 
 TEST_F(DrivesTest, ARememberedIdIsNeverTakenFromTheDriveThatHasIt) {

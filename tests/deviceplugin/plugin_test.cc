@@ -2,6 +2,8 @@
 // server. `make tsan` relies on these tests to find data races.
 #include "deviceplugin/plugin.h"
 
+#include <sys/stat.h>
+
 #include "deviceplugin/host/sysfs.h"
 #include "kube/objects/node_berth.h"
 #include "support/periodic.h"
@@ -142,6 +144,25 @@ TEST_F(RunningPluginTest, UsesANewSocketNameForEachRegistrationAndLeavesNoOldOne
   EXPECT_EQ(used.size(), 6);
   plugin_.reset();
   EXPECT_EQ(Subfolders(options_.plugin_folder), std::vector<std::string>{"kubelet.sock"});
+}
+
+TEST_F(RunningPluginTest, RemovesLeftoverSocketsOnceAndLeavesThoseOfALaterPlugin) {
+  const auto make_socket = [this](const std::string& name) {
+    return mknod((host_.path() + "/" + name).c_str(), S_IFSOCK | 0600, 0) == 0;
+  };
+  ASSERT_TRUE(make_socket("plugins/berth-disk-earlier.sock"));
+  StartPlugin();
+  EXPECT_TRUE(Eventually([&] { return !host_.Has("plugins/berth-disk-earlier.sock"); }));
+  StartKubelet();
+  const auto names = Subfolders(options_.plugin_folder);
+  const auto own =
+      std::ranges::find_if(names, [](const auto& name) { return name.starts_with("berth-disk"); });
+  ASSERT_NE(own, names.end());
+  ASSERT_TRUE(make_socket("plugins/berth-disk-later.sock"));
+  host_.Remove("plugins/" + *own);
+  EXPECT_TRUE(Eventually([&] { return host_.Has("plugins/" + *own); }));
+  plugin_.reset();
+  EXPECT_TRUE(host_.Has("plugins/berth-disk-later.sock"));
 }
 
 TEST_F(RunningPluginTest, RestoresAClearedPinWhileItsLoopIsHeldUp) {

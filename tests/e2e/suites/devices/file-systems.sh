@@ -49,6 +49,14 @@ test_xfs_caps_a_scratch_folder_and_spares_its_neighbour() {
   expect_quotas_to_hold
 }
 
+test_quotas_neither_wait_for_a_frozen_disk_nor_take_folders_from_a_project() {
+  make_disk xfs 'mkfs.xfs -q $1; mount -o prjquota $1 $3'
+  on_numa 'xfs_quota -x -c "project -s -p $1 7" "$1" >/dev/null; fsfreeze --freeze "$1"' /mnt/disks/made-1
+  defer on_numa 'fsfreeze --unfreeze /mnt/disks/made-1'
+  # Only a check that ends while the disk is frozen can find the project.
+  eventually 90 matches 'they are in project 7' condition ScratchQuota
+}
+
 test_ext4_caps_a_scratch_folder_and_spares_its_neighbour() {
   make_disk quota_v2 'mkfs.ext4 -q -b 4096 -O project,quota $1; mount -o prjquota $1 $3'
   expect_quotas_to_hold
