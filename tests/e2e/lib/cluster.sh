@@ -6,6 +6,8 @@ kubectl() { lab exec kubectl --namespace e2e "$@"; }
 helm() { lab exec helm --namespace berth-system "$@"; }
 berth() { lab exec "$(program kubectl-berth)" "$@"; }
 create() { kubectl create -f - >/dev/null; }
+# To validate, kubectl parses the API's schema anew for each object.
+create_many() { kubectl create --validate=false -f - >/dev/null; }
 
 # program NAME: the path of one that the lab was built from.
 program() { echo "${BERTH_BIN:-$ROOT/build/bin}/$1"; }

@@ -10,7 +10,7 @@ add_crowd() {
   fake_node template | jq -c --argjson count "$1" 'range($count) as $i
     | .metadata.name = "fake-crowd-\($i)"
     | .metadata.labels |= del(.["e2e/owned"]) + {"e2e/crowd": "true", "topology.kubernetes.io/zone": "large"}
-    | .metadata.labels["kubernetes.io/hostname"] = .metadata.name | '"${2:-.}" | create
+    | .metadata.labels["kubernetes.io/hostname"] = .metadata.name | '"${2:-.}" | create_many
 }
 
 remove_crowd() { kubectl delete --raw '/api/v1/nodes?labelSelector=e2e%2Fcrowd' >/dev/null; }

@@ -27,7 +27,7 @@ test_fifty_pods_race_for_room_for_ten() {
   record_history
   for i in 1 2 3 4 5; do add_fake_node fake-$i; done
   # By node totals there would be room for 15.
-  pod racer count=50 on=fake cpu=5 numa=1 | create
+  pod racer count=50 on=fake cpu=5 numa=1 | create_many
   eventually 60 prints 40 count_refused racer
   eventually 10 prints 10 count_bound racer
   eventually 10 prints "" history_violations
