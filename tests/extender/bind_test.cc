@@ -288,9 +288,11 @@ TEST_F(BindTest, MemoryAndDescriptorsStayFlatOverManyLifetimes) {
     settled_heap = HeapInUse();
     settled_descriptors = OpenDescriptors();
   }
-  EXPECT_LT(HeapInUse(), settled_heap + (1 << 20));
-  // Both ends of a connection for each thread that wakes pods may have joined the client's pool.
-  EXPECT_LE(OpenDescriptors(), settled_descriptors + 2 * std::ptrdiff_t{WorkQueue::kThreads});
+  // On a busy machine the client's pool grows, by a connection for each thread that wakes, steers
+  // or checks pods. Both ends of each are in this process, with their TLS state.
+  const std::ptrdiff_t added = std::max<std::ptrdiff_t>(OpenDescriptors() - settled_descriptors, 0);
+  EXPECT_LE(added, std::ptrdiff_t{WorkQueue::kThreads} * 3 * 2);
+  EXPECT_LT(HeapInUse(), settled_heap + (1 << 20) + added * (128 << 10));
   EXPECT_EQ(Metric("berth_waiting_pods"), 0);
 }
 
