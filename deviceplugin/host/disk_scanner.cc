@@ -210,7 +210,8 @@ std::string DiskScanner::IdOf(const HostDisk& disk, const HostDisk* replaced) {
   };
   std::vector<std::string> choices = {ids_.Recall(marks, is_anothers), by_hardware, by_file_system};
   // Pods can hold a later choice, if the plugin that admitted them could not find the drive.
-  std::ranges::stable_partition(choices, [this](const std::string& id) { return ids_.IsHeld(id); });
+  std::stable_partition(choices.begin(), choices.end(),
+                        [this](const std::string& id) { return ids_.IsHeld(id); });
   for (const std::string& id : choices) {
     if (id.empty() || is_listed(id)) continue;
     ids_.Remember(marks, id);
