@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
+#include "extender/room/eligibility.h"
 #include "extender/room/volume_holds.h"
 
 namespace berth::extender {
@@ -198,6 +199,8 @@ void Cache::PutPod(const kube::Pod& pod) {
   if (!pod.nominated_node.empty() || unbound_.Contains(pod.uid)) {
     unbound_.Nominate(MakePendingPod(pod), pod.nominated_node, listing_, now_());
   }
+  if (UnschedulablePod* waiting = unschedulable_.Find(pod.uid))
+    NoteNomination(Room(), *waiting, pod.nominated_node);
 }
 
 void Cache::RemovePod(const kube::Pod& pod) {

@@ -99,6 +99,10 @@ class Cache {
   // For a bind that failed before it could call Reserve().
   void AbandonBind(const std::string& uid);
   void FinishBinding(const std::string& uid, const absl::Status& answer);
+  // The scheduler clears the nomination of a pod whose bind has failed, and tries the pod again a
+  // second later. A pod that was steered to `node` must have a new nomination by then, or it would
+  // be refused on a sample and queue up behind all the other refused pods.
+  void SteerAfterFailedBind(const std::string& uid, const std::string& node);
   // The UIDs of the reserved pods about whose Binding nothing has been heard for `age`.
   std::vector<std::string> OverdueReservations(Clock::duration age) const;
   std::optional<ReservedPod> FindOverdueReservation(const std::string& uid,

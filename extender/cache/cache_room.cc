@@ -72,8 +72,7 @@ void Cache::PutUnschedulablePod(const kube::Pod& pod, kube::SchedulingNeeds need
                                 Clock::duration age) {
   const std::lock_guard lock(mutex_);
   if (!unschedulable_.Contains(pod.uid)) return;
-  NoteNomination(Room(), unschedulable_.Wait(MakePendingPod(pod), std::move(needs), now_() - age),
-                 pod.nominated_node);
+  unschedulable_.Wait(MakePendingPod(pod), std::move(needs), now_() - age);
   const Candidates* passed = unbound_.FindCandidates(pod.uid);
   if (passed != nullptr && passed->sampled) steering_.Add(pod.uid);
 }
@@ -124,6 +123,17 @@ void Cache::PlanRoom() {
 void Cache::SteerPods() {
   const std::lock_guard lock(mutex_);
   steering_.Work(Room(), unschedulable_);
+}
+
+void Cache::SteerAfterFailedBind(const std::string& uid, const std::string& node) {
+  const std::lock_guard lock(mutex_);
+  const UnschedulablePod* waiting = unschedulable_.Find(uid);
+  const std::uint32_t id = nodes_.IdOf(node);
+  if (waiting == nullptr || !waiting->was_nominated || id == NodeTable::kNoId) return;
+  Candidates passed{std::vector<bool>(nodes_.id_limit()), now_(), /*sampled=*/true};
+  passed.by_id[id] = true;
+  unbound_.Refuse(waiting->pod, std::move(passed), now_());
+  steering_.Add(uid);
 }
 
 std::vector<std::string> Cache::TakeTrials() {

@@ -58,6 +58,7 @@ absl::Status Binder::Bind(const BindRequest& request) {
   } else {
     LogInfo("did not bind {}/{} to {}: {}", request.ns, request.name, request.node,
             Message(status));
+    cache_.SteerAfterFailedBind(request.uid, request.node);
   }
   return status;
 }

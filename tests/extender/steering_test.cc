@@ -135,6 +135,40 @@ TEST_F(SteeringTest, ANominationThatTheSchedulerClearsIsWrittenAgainButNotForEve
   EXPECT_EQ(SteeredTo(pod), "");
 }
 
+TEST_F(SteeringTest, AfterAFailedBindThePodIsNominatedAgainWithoutAnotherRefusal) {
+  SetCpus(250, 8);
+  const kube::FakeObject pod = Pod("pod", 6);
+  const auto decode = [&](const kube::FakeObject& object) {
+    return kube::DecodePod(Parse(object).root());
+  };
+  ASSERT_EQ(Schedule(pod), "n250");
+  ASSERT_THAT(Filter(Nominated(pod, "n250"), {"n250"}), testing::SizeIs(1));
+  ASSERT_TRUE(cache_->Reserve(cache_->ToPendingPod(decode(pod)), "n250", {}, {}).ok());
+  cache_->FinishBinding(pod.uid, absl::PermissionDeniedError("a policy forbids it"));
+  cache_->SteerAfterFailedBind(pod.uid, "n250");
+  EXPECT_EQ(SteeredTo(pod), "n250");
+
+  // The scheduler's own patch comes late, and the pod is no longer marked as unschedulable.
+  cache_->TakeTrials();
+  cache_->PutPod(decode(Nominated(pod, "n250")));
+  cache_->PutPod(decode(pod));
+  EXPECT_THAT(cache_->TakeTrials(), testing::ElementsAre(pod.uid));
+}
+
+TEST_F(SteeringTest, APodWhoseBindingMayYetTakeEffectIsNotSteeredElsewhere) {
+  SetCpus(250, 8);
+  SetCpus(251, 8);
+  const kube::FakeObject pod = Pod("pod", 6);
+  const std::string node = Schedule(pod);
+  ASSERT_THAT(Filter(Nominated(pod, node), {node}), testing::SizeIs(1));
+  const PendingPod pending = cache_->ToPendingPod(kube::DecodePod(Parse(pod).root()));
+  ASSERT_TRUE(cache_->Reserve(pending, node, {}, {}).ok());
+  cache_->FinishBinding(pod.uid, absl::UnknownError("no answer"));
+  cache_->SteerAfterFailedBind(pod.uid, node);
+  EXPECT_EQ(SteeredTo(pod), "");
+  EXPECT_EQ(cache_->StateOf(pod.uid), PodState::kReserved);
+}
+
 TEST_F(SteeringTest, ANominatedPodMayWaitLongForItsTurn) {
   SetCpus(250, 8);
   const kube::FakeObject pod = Pod("pod", 6);
