@@ -51,12 +51,15 @@ function(berth_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-# berth_test(NAME SOURCES files... LIBRARIES targets...) adds one GoogleTest program to CTest and to
-# the target `unit_tests`. Tests are compiled unoptimised and as one unit, which is several times
-# quicker.
+# berth_test(NAME [SINGLE_THREADED] SOURCES files... LIBRARIES targets...) adds one GoogleTest
+# program to CTest and to the target `unit_tests`. Tests are compiled unoptimised and as one unit,
+# which is several times quicker. A build for ThreadSanitizer leaves out those that start no thread.
 add_custom_target(unit_tests)
 function(berth_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "SINGLE_THREADED" "" "SOURCES;LIBRARIES" ${ARGN})
+  if(ARG_SINGLE_THREADED AND BERTH_SANITIZE STREQUAL "thread")
+    return()
+  endif()
   add_executable(${name} EXCLUDE_FROM_ALL ${ARG_SOURCES})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

@@ -1,6 +1,6 @@
 # Each target installs what it lacks. The work is in CMake and in the scripts under hack/ and tests/.
-.PHONY: build demo test unit-test lint asan tsan fuzz workloads faults-long upgrade-test matrix debian-13 dockerfile-test \
-  bench package clean
+.PHONY: build demo test unit-test slow-test lint asan tsan fuzz workloads faults-long upgrade-test matrix debian-13 \
+  dockerfile-test bench package clean
 
 # Each step of a build is shown with the steps done, the total and the seconds so far.
 export NINJA_STATUS ?= [%f/%t, %e s] $()
@@ -22,6 +22,9 @@ test: unit-test
 unit-test: build
 	cmake --build build --parallel $$(nproc) --target unit_tests
 	ctest --test-dir build --parallel $$(nproc) --output-on-failure
+
+slow-test: build
+	tests/e2e/run load topology-manager
 
 lint:
 	hack/lint
