@@ -12,6 +12,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kFirstSweep(500);
 constexpr milliseconds kSweepEvery(5000);
+constexpr milliseconds kLongestGivingBack(4000);
 
 std::string StatePath(const HostPaths& host, std::string_view name) {
   return host.At(fmt::format("{}/{}", kStateFolder, name));
@@ -39,14 +40,15 @@ absl::Status CheckAllAdmitted(const PodSource& source) {
   return absl::FailedPreconditionError("the kubelet has not admitted " + Join(waiting, ", "));
 }
 
+// When Berth is uninstalled, the plugin loses its right to list pods.
+bool MeansUninstalled(const absl::Status& status) {
+  return absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status);
+}
+
 absl::Status AwaitAdmissions(const PodSource& source, Clock::time_point deadline) {
   while (true) {
     absl::Status status = CheckAllAdmitted(source);
-    // When Berth is uninstalled, the plugin loses its right to list pods.
-    if (status.ok() || absl::IsPermissionDenied(status) || absl::IsUnauthenticated(status) ||
-        Clock::now() >= deadline) {
-      return status;
-    }
+    if (status.ok() || MeansUninstalled(status) || Clock::now() >= deadline) return status;
     std::this_thread::sleep_for(milliseconds(250));
   }
 }
@@ -60,7 +62,7 @@ Plugin::Plugin(Options options, Config config, kube::Api& api, PodResourcesApi& 
       events_(api, "berth-deviceplugin", options_.node_name),
       recorder_(MakeRecorder(options_.node_name, events_, metrics)),
       source_(api, options_.node_name),
-      enforcer_(recorder_),
+      enforcer_(recorder_, StatePath(options_.host, "exclusive-cpus")),
       placer_(state_, source_, recorder_),
       preparer_(state_, enforcer_),
       allocator_(state_, kubelet, source_, placer_, preparer_, recorder_),
@@ -108,6 +110,13 @@ absl::Status Plugin::Ready() const {
   return published;
 }
 
+void Plugin::GiveBackExclusiveCpus() {
+  state_.MarkUninstalled();
+  const Clock::time_point deadline = Clock::now() + kLongestGivingBack;
+  while (enforcer_.fence().raised() && Clock::now() < deadline)
+    std::this_thread::sleep_for(milliseconds(20));
+}
+
 absl::Status Plugin::Drain() {
   state_.MarkStopping();
   const std::shared_ptr<const MachineSurvey> survey = state_.survey();
@@ -115,7 +124,9 @@ absl::Status Plugin::Drain() {
   // Even if the extender cannot be told, the pods that are bound already are worth waiting for.
   const bool announced = publish_loop_.AwaitStoppingPublished(options_.publish_timeout);
   if (announced) std::this_thread::sleep_for(options_.binds_in_flight);
-  BERTH_RETURN_IF_ERROR(AwaitAdmissions(source_, Clock::now() + options_.admission_timeout));
+  const absl::Status admitted = AwaitAdmissions(source_, Clock::now() + options_.admission_timeout);
+  if (MeansUninstalled(admitted)) GiveBackExclusiveCpus();
+  BERTH_RETURN_IF_ERROR(admitted);
   if (announced) return absl::OkStatus();
   return absl::UnavailableError("the report could not be written, so pods may still be bound");
 }

@@ -13,8 +13,8 @@
 
 namespace berth::plugin {
 
-// Runs from construction to destruction. It undoes nothing when it stops: pods keep their pins,
-// limits and scratch folders. Thread-safe.
+// Runs from construction to destruction. When it stops, pods keep their pins, limits and scratch
+// folders. They keep their exclusive cores too, unless Berth is being uninstalled. Thread-safe.
 class Plugin {
  public:
   struct Options {
@@ -57,6 +57,7 @@ class Plugin {
 
  private:
   void PassOn(Reconciler::Result turn, const Config& config);
+  void GiveBackExclusiveCpus();
 
   const Options options_;
   NodeState state_;

@@ -208,7 +208,8 @@ spec:
                 profile: {type: string, description: The profile that the node's labels select.}
                 mode: {type: string, enum: [observe, schedule, enforce]}
                 outsideLoad: {type: string, enum: [refuse, score]}
-                numaRefusal: {type: string, description: Why the node takes no pods that ask for berth.dev/numa.}
+                numaRefusal: {type: string, description: Why Berth pins no pods on this node.}
+                singleNumaNode: {type: boolean, description: "The kubelet pins pods, and fails one that fits no single NUMA node."}
                 pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
                 diskLimits: {type: boolean, description: False if bandwidth and IOPS are reserved and not limited. True if absent.}
                 plugin:
@@ -257,6 +258,19 @@ spec:
                     properties:
                       id: {type: integer, minimum: 0}
                       cpus: {x-kubernetes-int-or-string: true, description: "A CPU list, such as 0-15,32-47."}
+                      threadsPerCore: {type: integer, description: Of the cores in berth.dev/exclusive-cores. 1 if absent.}
+                      kubelet:
+                        description: What the kubelet gives out here, by resource name. That is other plugins' devices, and CPUs and memory under its static managers.
+                        type: object
+                        additionalProperties:
+                          type: object
+                          properties:
+                            total:
+                              x-kubernetes-int-or-string: true
+                              pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
+                            free:
+                              x-kubernetes-int-or-string: true
+                              pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       distances:
                         description: To each NUMA node, in the order of this list.
                         type: array
@@ -352,7 +366,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                 placements:
-                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong, and for those with berth.dev/numa-count.
+                  description: Where pods are, by UID. Only for pods whose annotation is missing or wrong, for those with berth.dev/numa-count, and for those with grants.
                   type: object
                   additionalProperties:
                     type: object
@@ -360,6 +374,28 @@ spec:
                       numaNodes: {type: array, items: {type: integer}}
                       disks: {type: array, items: {type: string}}
                       volumeDisks: {type: array, items: {type: string}}
+                      grants:
+                        description: What the kubelet has given to the pod on each NUMA node.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            numaNode: {type: integer}
+                            resource: {type: string}
+                            amount:
+                              x-kubernetes-int-or-string: true
+                              pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
+                exclusive:
+                  description: The CPUs that pods have to themselves, by UID.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      cpus: {x-kubernetes-int-or-string: true, description: A CPU list.}
+                      external:
+                        description: How much of them processes outside Kubernetes use.
+                        x-kubernetes-int-or-string: true
+                        pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                 volumes:
                   description: The id of the disk behind each local PersistentVolume.
                   type: object

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "cli/explain/numa_nodes.h"
 #include "core/units/floors.h"
 #include "core/units/quantity.h"
 
@@ -42,6 +43,8 @@ class ChangeFinder {
       demand.numa_preferred = true;
       Try(demand, "the annotation berth.dev/numa-policy: preferred", kDroppedWishCost);
     }
+    if (Demand demand = wanted_; std::exchange(demand.exclusive, false))
+      Try(demand, "shared CPUs, without berth.dev/cpu-policy", kDroppedWishCost);
     if (Demand demand = wanted_; !demand.disk_class.empty()) {
       demand.disk_class.clear();
       Try(demand, "any disk, without berth.dev/disk-class", kDroppedWishCost);
@@ -70,6 +73,9 @@ class ChangeFinder {
       const auto page = ParseQuantity(name.substr(name.find('-') + 1), resource, Rounding::kUp);
       return std::max<Amount>(page.value_or(1), 1);
     }
+    // The kubelet treats a Guaranteed pod with a fraction of a CPU quite differently.
+    if (resource == kCpu && wanted_.static_needs.whole_cpus && ledger_.kubelet_aligns())
+      return 1000;
     const Amount base = cluster_.UnitOf(resource, info_) == Unit::kBytes ? 1024 : 10;
     Amount step = 1;
     while (step * base <= wanted / (base == 10 ? 100 : 16) && step < kUnlimited / base / base) {
@@ -125,7 +131,7 @@ class ChangeFinder {
     const std::size_t pools = info_.node.pool_count(kind);
     const Resource resource = SlotResource(kind);
     const std::vector<int>& own = wanted_.slots[kind];
-    if (own.empty()) return;
+    if (own.empty() || (kind == Scope::kNuma && wanted_.FollowsDevices())) return;
     std::vector<int> counts;
     for (std::size_t count = 1; count <= std::min(pools, kMostPools); ++count)
       counts.push_back(count);
@@ -207,6 +213,7 @@ std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeIn
                                     const Demand& demand, const Refusal& refusal) {
   const Node& node = info.node;
   const std::string& name = info.object.name;
+  if (auto lines = ExplainNumaNodes(cluster, info, demand, refusal); !lines.empty()) return lines;
   const Wanted wanted = PoolsBehind(node, demand, refusal.code);
   const Basis basis{.load = refusal.code != Refusal::Code::kNotAllocatable &&
                             demand.priority < cluster.policy.critical_priority &&

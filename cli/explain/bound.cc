@@ -14,7 +14,14 @@ namespace berth::cli {
 namespace {
 
 std::string NumaText(const kube::Pod& pod, const Placement& placement, const Report& report) {
-  if (pod.demand.slots[Scope::kNuma].empty()) return "not asked for; it may use every CPU";
+  IdSet by_kubelet;
+  for (const Grant& grant : placement.grants) {
+    if (grant.resource.IsNative()) by_kubelet.insert(grant.numa_node);
+  }
+  if (!by_kubelet.empty())
+    return FormatIdList(by_kubelet) + ", chosen by the kubelet's static managers";
+  if (pod.demand.slots[Scope::kNuma].empty()) return "not asked for; it may use every shared CPU";
+  if (!placement.possible.empty()) return "those of its devices, which are not known yet";
   if (placement.numa_nodes.empty()) {
     if (report.numa_nodes.empty()) return "the node reports none";
     return "it runs unpinned: " +
@@ -95,6 +102,16 @@ class BoundPodTable {
  private:
   void AddPools() {
     table_.Add({"NUMA nodes:", NumaText(pod_, placement_, report_)});
+    if (const auto own = report_.exclusive.find(pod_.uid); own != report_.exclusive.end()) {
+      table_.Add({"Exclusive CPUs:",
+                  fmt::format("{}; processes outside Kubernetes use {} cpu of them",
+                              own->second.cpus, FormatAmount(own->second.external, Unit::kCores))});
+    }
+    for (const auto& [numa_node, resource, amount] : placement_.grants) {
+      if (!resource.IsNative())
+        table_.Add(
+            {"Devices:", fmt::format("{} {} on NUMA node {}", amount, resource.name(), numa_node)});
+    }
     for (int disk = 0; disk < std::ssize(placement_.disks); ++disk) {
       table_.Add({ScratchPaths(pod_.scratch, disk) + ":",
                   DiskText(placement_.disks[disk], placement_, report_)});
@@ -206,7 +223,9 @@ class BoundPodTable {
   }
 
   void AddPlacer() {
-    if (pod_.proposal == placement_) {
+    Placement chosen = placement_;
+    chosen.grants.clear();
+    if (pod_.proposal == chosen) {
       table_.Add({"Placed by:", "the extender"});
     } else if (report_.placements.contains(pod_.uid)) {
       table_.Add({"Placed by:", "the node"});

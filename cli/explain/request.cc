@@ -18,7 +18,10 @@ std::string Requests(const Demand& demand) {
       parts.push_back(fmt::format("{}: {}", resource.name(), FormatQuantity(amount, resource)));
     }
   }
-  if (demand.PinsWithoutSlot()) {
+  if (demand.exclusive) parts.push_back(fmt::format("{}: exclusive", kube::kCpuPolicyAnnotation));
+  if (demand.FollowsDevices()) {
+    parts.push_back(fmt::format("{}: {}", kube::kNearAnnotation, demand.near.name()));
+  } else if (demand.PinsWithoutSlot()) {
     parts.push_back(
         fmt::format("{}: {}", kube::kNumaCountAnnotation, demand.slots[Scope::kNuma].size()));
   }

@@ -21,12 +21,13 @@ ShortfallKey KeyOf(CheckStage stage, std::uint32_t resources) {
 }
 
 // What pods of one kind have in common. It is nothing for a pod whose answers can depend on more
-// than where it runs short: on its volumes, on a quota, or on which pools score best.
+// than where it runs short: on its volumes, a quota, cores, devices, or which pools score best.
 struct PodKind {
   static std::optional<PodKind> Of(const PodInfo& entry, const Policy& policy) {
     const Demand& demand = entry.pod.demand;
     if (!entry.pod.claims.empty() || !demand.claims.empty() || !demand.rate_allowance.empty())
       return std::nullopt;
+    if (demand.exclusive || demand.FollowsDevices()) return std::nullopt;
     for (const std::vector<int>& slots : demand.slots.values) {
       if (!slots.empty() && slots.front() != slots.back()) return std::nullopt;
     }
@@ -34,6 +35,7 @@ struct PodKind {
     for (const Amounts::Entry& request : demand.requests) {
       if (!IsSlotResource(request.resource)) kind.demand.requests.Set(request.resource, 1);
     }
+    kind.demand.static_needs = {};
     kind.demand.priority = demand.priority >= policy.critical_priority;
     return kind;
   }
@@ -62,7 +64,8 @@ struct PodAmounts {
 // of pod, in the order in which they do so.
 class NodeRooms {
  public:
-  NodeRooms(const NodeInfo& info, const Demand& demand, const Policy& policy) {
+  NodeRooms(const NodeInfo& info, const Demand& demand, const Policy& policy)
+      : kubelet_aligns_(info.node.kubelet_aligns()) {
     const Node& node = info.node;
     // A pod that only prefers to be pinned is refused for the reasons of an unpinned one.
     const bool pinned = !demand.slots[Scope::kNuma].empty() && !demand.numa_preferred;
@@ -99,7 +102,7 @@ class NodeRooms {
   // Returns nothing if the node's answer has to be asked for each pod.
   std::optional<ShortfallKey> FindShortfall(const PodAmounts& pod) const {
     const std::size_t count = pod.whole.size();
-    if (count + unrequested_.size() > kMostResources) return std::nullopt;
+    if (kubelet_aligns_ || count + unrequested_.size() > kMostResources) return std::nullopt;
     const Amount* room = rooms_.data();
     for (std::uint32_t at = 0; at < count; ++at) {
       if (room[3 * at] < pod.whole[at]) return KeyOf(CheckStage::kAllocatable, at);
@@ -154,6 +157,7 @@ class NodeRooms {
 
   // For each request, its room by allocatable, in the whole node, and there without outside load.
   // Then what AddPool() appends for each NUMA node and each disk.
+  bool kubelet_aligns_;
   std::vector<Amount> rooms_;
   ByPoolKind<int> pools_;
   ByPoolKind<int> wanted_;

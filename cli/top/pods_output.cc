@@ -20,9 +20,17 @@ std::string UsagePoolLabel(const UsageView& usage, const Report& report, const T
   return DiskLabel(disk != nullptr ? *disk : Disk{.id = usage.pool}, style);
 }
 
+const ExclusiveCpus* ExclusiveCpusOf(const PodView& view) {
+  const auto& exclusive = view.node_info->node.report().exclusive;
+  const auto own = exclusive.find(view.entry->pod.uid);
+  return own != exclusive.end() ? &own->second : nullptr;
+}
+
 void AddPodRows(const PodView& view, const TopStyle& style, Table& table) {
   table.Add({view.entry->pod.Key() + " on " + view.entry->pod.node});
   for (const std::string& problem : view.problems) table.Add({"  ! " + problem});
+  if (const ExclusiveCpus* own = ExclusiveCpusOf(view))
+    table.Add({"  exclusive: " + ExclusiveLabel(*own)});
   const UsageView* above = nullptr;
   for (const UsageView& usage : view.usages) {
     const Unit unit = TypeOf(usage.resource, {}).value_or(ResourceType{}).unit;
@@ -74,6 +82,7 @@ std::string PodsAsJson(const std::vector<PodView>& pods) {
         .Key("disks")
         .Strings(view.placement->disks);
     out.Key("volumeDisks").Strings(view.placement->volume_disks);
+    if (const ExclusiveCpus* own = ExclusiveCpusOf(view)) out.Field("exclusiveCpus", own->cpus);
     out.Key("problems").Strings(view.problems).Key("resources").BeginArray();
     for (const UsageView& usage : view.usages)
       WriteUsageView(usage, view.node_info->node.report(), out);

@@ -9,16 +9,17 @@
 namespace berth::cli {
 namespace {
 
-std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, Pool pool,
+std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, PoolRef ref,
                           const Supplies& supplies) {
   const Node& node = info.node;
   const Basis basis{.load = LoadRefuses(node.report())};
   std::vector<Gauge> gauges;
-  for (const Account& account : pool) {
+  for (const Account& account : node.pool(ref)) {
     const Resource resource = account.resource;
     const Supply* supply = FindResource(supplies, resource);
     // The whole node also has accounts for what is none of Berth's business, and for sums of disks.
-    if (supply == nullptr && resource != kCpu && resource != kMemory) continue;
+    if (supply == nullptr && ref.scope == Scope::kNode && resource != kCpu && resource != kMemory)
+      continue;
     const Amount capacity = account.Capacity({.load = false});
     if (resource.IsHugePages() && capacity == 0 && account.requested == 0) continue;
     const Supply stated = supply != nullptr ? *supply : Supply{.physical = capacity};
@@ -72,7 +73,7 @@ std::vector<NodeView::Problem> Problems(const ClusterSnapshot& cluster, const No
          "its Berth plugin is stopping or restarting, so it takes no numa or disk pods"});
   }
   if (report.mode == Mode::kObserve) problems.push_back({"observing", "its mode is observe"});
-  if (!report.numa_refusal.empty()) {
+  if (!report.numa_refusal.empty() && !node.kubelet_aligns()) {
     problems.push_back({"no NUMA", "it takes no numa pods: " + report.numa_refusal});
   }
   for (int i = 0; i < std::ssize(report.disks); ++i) {
@@ -89,9 +90,8 @@ std::vector<NodeView::Problem> Problems(const ClusterSnapshot& cluster, const No
     }
   }
   for (const Condition& condition : report.conditions) {
-    if (condition.reason == kube::kDirectIoOnly)
-      continue;  // No fault of the node; `explain` shows it.
-    problems.push_back({condition.type, condition.type + ": " + condition.message});
+    if (kube::NeedsMending(condition))
+      problems.push_back({condition.type, condition.type + ": " + condition.message});
   }
   AddProblemsOfPods(cluster, info, problems);
   return problems;
@@ -105,9 +105,14 @@ NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
                            WhyPluginIsDown(cluster, info).empty();
   for (const Hold& hold : info.holds)
     view.holds.push_back({&hold, DescribeHold(hold, cluster, info)});
+  for (const std::size_t at : info.pods) {
+    const kube::Pod& pod = cluster.pods[at].pod;
+    if (const auto own = report.exclusive.find(pod.uid); own != report.exclusive.end())
+      view.exclusive.push_back({&pod, &own->second});
+  }
   report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
     PoolView& pool = view.pools.emplace_back(
-        PoolView{.scope = ref.scope, .gauges = Gauges(cluster, info, node.pool(ref), supplies)});
+        PoolView{.scope = ref.scope, .gauges = Gauges(cluster, info, ref, supplies)});
     if (ref.scope == Scope::kNuma) pool.numa = &report.numa_nodes[ref.index];
     if (ref.scope == Scope::kDisk) {
       pool.disk = &report.disks[ref.index];

@@ -45,7 +45,13 @@ struct NodeView {
     const Hold* hold = nullptr;
     std::string text;
   };
+  struct Exclusive {
+    const kube::Pod* pod = nullptr;
+    const ExclusiveCpus* cpus = nullptr;
+  };
+
   const NodeInfo* node_info = nullptr;
+  std::vector<Exclusive> exclusive;
   std::vector<Held> holds;
   std::vector<Problem> problems;
   std::vector<PoolView> pools;  // The whole node comes first.
@@ -76,6 +82,9 @@ struct TopStyle {
 // What a table's first two columns call a resource and a disk.
 std::string ResourceLabel(Resource resource, const TopStyle& style);
 std::string DiskLabel(const Disk& disk, const TopStyle& style);
+
+// Such as "CPUs 4-7", or "CPUs 4-7 (outside load: 0.3)".
+std::string ExclusiveLabel(const ExclusiveCpus& exclusive);
 
 // Writes one line for each resource of each pool.
 std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style);

@@ -64,7 +64,15 @@ std::string TopAsJson(const std::vector<NodeView>& nodes) {
     WriteResources(node.pools.front(), out);
     WritePools(node, Scope::kNuma, out.Key("numaNodes"));
     WritePools(node, Scope::kDisk, out.Key("disks"));
-    out.Key("holds").BeginArray();
+    out.Key("exclusive").BeginArray();
+    for (const auto& [pod, own] : node.exclusive) {
+      out.BeginObject()
+          .Field("namespace", pod->ns)
+          .Field("pod", pod->name)
+          .Field("cpus", own->cpus);
+      out.Field("external", FormatQuantity(own->external, kCpu)).EndObject();
+    }
+    out.EndArray().Key("holds").BeginArray();
     for (const NodeView::Held& held : node.holds) WriteHold(*held.hold, out);
     out.EndArray();
     out.EndObject();

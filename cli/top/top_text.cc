@@ -82,6 +82,7 @@ void AddPool(const PoolView& pool, const TopStyle& style, int bar_width, Table& 
   for (const Gauge& gauge : pool.gauges) {
     // A NUMA node has hundreds of slots, which matter only when they run out.
     if (gauge.resource == kNuma && !style.wide && gauge.room > gauge.requested) continue;
+    if (gauge.resource == kExclusiveCores && !style.wide && gauge.requested == 0) continue;
     std::vector<Table::Cell> row = {
         first ? "  " + PoolLabel(pool, style) : "",
         ResourceLabel(gauge.resource, style) + (gauge.assumed ? "?" : ""),
@@ -159,6 +160,8 @@ Table PoolTable(const std::vector<NodeView>& nodes, const TopStyle& style, int b
     table.Add({node.node_info->object.name});
     for (const NodeView::Problem& problem : node.problems) table.Add({"  ! " + problem.detail});
     for (const NodeView::Held& held : node.holds) table.Add({"  held: " + held.text});
+    for (const auto& [pod, cpus] : node.exclusive)
+      table.Add({fmt::format("  exclusive: {} for {}", ExclusiveLabel(*cpus), pod->Key())});
     for (const PoolView& pool : node.pools) AddPool(pool, style, bar_width, table);
   }
   return table;
@@ -176,13 +179,19 @@ std::string ResourceLabel(Resource resource, const TopStyle& style) {
   std::string name(resource.name());
   if (style.wide) return name;
   if (IsSlotResource(resource)) return "slots";
-  if (resource.IsBuiltIn()) return name.substr(name.find('-') + 1);
+  if (resource.IsBuiltIn() || resource == kExclusiveCores) return name.substr(name.find('-') + 1);
   if (resource.IsHugePages()) return "huge" + name.substr(name.find('-'));
   return Shorten(name.substr(name.find('/') + 1), 9);
 }
 
 std::string DiskLabel(const Disk& disk, const TopStyle& style) {
   return style.wide ? DiskLabel(disk) : Shorten(DiskLabel(disk), 14);
+}
+
+std::string ExclusiveLabel(const ExclusiveCpus& exclusive) {
+  std::string label = "CPUs " + exclusive.cpus;
+  if (exclusive.external == 0) return label;
+  return fmt::format("{} (outside load: {})", label, Figure(exclusive.external, Unit::kCores));
 }
 
 std::string PoolsAsText(const std::vector<NodeView>& nodes, const TopStyle& style) {

@@ -96,6 +96,9 @@ struct Profile {
   bool load_only_scores = false;  // `outsideLoad: score`
   bool load_evicts = false;       // `outsideLoad: evict`
   bool disk_limits = true;
+  // If the kubelet's static managers are on, its Topology Manager is taken to have the policy
+  // single-numa-node. The kubelet does not tell a plugin which it has.
+  bool single_numa_node = true;
   SettingsByResource resources;
   std::vector<StatedNumaNode> numa_nodes;
   std::vector<DiskSettings> disks = {{.path = std::string(kStateFolder), .folder = true}};

@@ -56,6 +56,27 @@ std::vector<int> Slots(const PodResources& pod, Resource resource, std::string& 
   return slots;
 }
 
+StaticNeeds StaticNeedsOf(const PodResources& pod) {
+  if (!pod.guaranteed) return {};
+  const auto whole_cpus = [](const Container& container) {
+    const Amount cpu = container.requests[kCpu];
+    return cpu % 1000 == 0 ? cpu : 0;
+  };
+  StaticNeeds needs{.whole_cpus = true};
+  for (const Container& container : pod.containers) {
+    if (container.kind != Container::Kind::kInit) {
+      needs.whole_cpus &= whole_cpus(container) > 0;
+    } else if (needs.init_cpu == 0) {
+      needs.init_cpu = whole_cpus(container);
+    }
+  }
+  for (const Amounts::Entry& entry : EffectiveRequests({pod.containers})) {
+    if (entry.resource.IsNative()) needs.amounts.Set(entry.resource, entry.amount);
+  }
+  needs.amounts.Set(kCpu, Effective(pod.containers, whole_cpus));
+  return needs;
+}
+
 }  // namespace
 
 Amounts EffectiveRequests(const PodResources& pod) {
@@ -82,12 +103,13 @@ Demand DemandOf(const PodResources& pod) {
   }
   for (const Scope kind : kPoolKinds)
     demand.slots[kind] = Slots(pod, SlotResource(kind), demand.problem);
+  demand.static_needs = StaticNeedsOf(pod);
   return demand;
 }
 
 std::size_t Demand::Hash() const {
   std::size_t hash = absl::HashOf(slots[Scope::kNuma], slots[Scope::kDisk], numa_preferred,
-                                  bind_memory, priority, disk_class, claims, problem);
+                                  bind_memory, exclusive, priority, disk_class, claims, problem);
   for (const Amounts::Entry& entry : requests) {
     hash = absl::HashOf(hash, static_cast<const void*>(entry.resource.name().data()), entry.amount);
   }

@@ -25,12 +25,25 @@ struct PodResources {
   std::vector<Container> containers;
   Amounts pod_level;  // The requests that the pod states for itself as a whole, in spec.resources.
   Amounts overhead;
+  // Every container's CPU and memory requests equal its limits, and the pod states none as a whole.
+  bool guaranteed = false;
 };
 
 // Returns what the scheduler counts for the pod. For each resource, that is the sum over app
 // containers and sidecars, unless some init container and the sidecars before it need more. A
 // pod-level request replaces that figure, and the overhead is added last.
 Amounts EffectiveRequests(const PodResources& pod);
+
+// What the kubelet's static CPU and memory managers would set aside for a pod, on a node that runs
+// them. It is empty unless the pod is Guaranteed.
+struct StaticNeeds {
+  // Memory, huge pages, and the CPUs of those containers that request whole CPUs.
+  Amounts amounts;
+  Amount init_cpu = 0;      // The whole CPUs of the first plain init container that has any.
+  bool whole_cpus = false;  // Every app container and sidecar requests whole CPUs.
+
+  bool operator==(const StaticNeeds&) const = default;
+};
 
 // Everything about a pod that placement depends on. Equal demands get equal answers from Place(),
 // so the replicas of a workload can share one Demand.
@@ -47,6 +60,12 @@ struct Demand {
   bool numa_preferred = false;
   // The pod's memory is bound to its NUMA nodes, as its CPUs are.
   bool bind_memory = true;
+  // The pod is to have whole physical cores on which no other pod runs.
+  bool exclusive = false;
+  // If this is not empty, the pod is pinned to the NUMA nodes of its devices of this resource.
+  // Another plugin chooses those. `slots` then has one entry for NUMA nodes, however many they are.
+  Resource near;
+  StaticNeeds static_needs;
   std::int32_t priority = 0;
   std::string disk_class;
   // The "namespace/name" of each claim whose disk carries the pod's bandwidth and IOPS.
@@ -69,6 +88,7 @@ struct Demand {
   bool NeedsSlots() const {
     return !slots[Scope::kDisk].empty() || (NeedsPools() && !PinsWithoutSlot());
   }
+  bool FollowsDevices() const { return near != Resource(); }
   bool NamesVolumes() const { return !claims.empty() && !claims_inferred; }
   bool HasDiskRate() const { return requests[kDiskBandwidth] > 0 || requests[kDiskIops] > 0; }
   bool PinsWithoutSlot() const { return !slots[Scope::kNuma].empty() && requests[kNuma] == 0; }

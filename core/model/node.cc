@@ -59,11 +59,14 @@ Node::Node(const NodeFacts& facts, std::shared_ptr<const Report> source, const P
       plugin_stopping_(report().plugin_stopping),
       observing_(report().mode == Mode::kObserve),
       can_pin_(report().numa_refusal.empty()),
-      load_refuses_(!report().load_only_scores && !observing_) {
+      load_refuses_(!report().load_only_scores && !observing_),
+      kubelet_aligns_(report().single_numa_node && !observing_ && !report().numa_nodes.empty()) {
   for (const Scope kind : kPoolKinds) {
     pool_counts_[kind] = report().pool_count(kind);
-    for (int index = 0; index < pool_count(kind); ++index)
+    for (int index = 0; index < pool_count(kind); ++index) {
       Open(report().SuppliesOf({kind, index}), kind, policy);
+      if (kind == Scope::kNuma) OpenKubeletAccounts(report().numa_nodes[index].kubelet);
+    }
   }
   for (const Disk& disk : report().disks) disks_.push_back(TraitsOf(disk, report(), facts));
   Open(report().resources, Scope::kNode, policy);
@@ -91,6 +94,24 @@ void Node::Open(const Supplies& supplies, Scope scope, const Policy& policy) {
   }
 }
 
+// These are not in `listed_`, since a pinned pod's devices need not be on its NUMA nodes.
+void Node::OpenKubeletAccounts(const std::vector<KubeletSupply>& supplies) {
+  for (const KubeletSupply& supply : supplies) {
+    has_kubelet_supplies_ = true;
+    Account* account = FindResource(std::span(accounts_).subspan(starts_.back()), supply.resource);
+    if (account == nullptr) account = &accounts_.emplace_back(Account{.resource = supply.resource});
+    // The kubelet knows neither load nor overcommit.
+    account->capacities.fill(supply.total);
+  }
+}
+
+bool Node::KubeletPins(const Demand& demand) const {
+  // It may give a pod one thread of a core, so its CPUs do not count as exclusive cores.
+  return kubelet_aligns_ && demand.static_needs.whole_cpus && !demand.exclusive &&
+         demand.slots[Scope::kNuma].size() == 1 &&
+         FindResource(report().numa_nodes.front().kubelet, kCpu) != nullptr;
+}
+
 const Report& Node::report() const {
   static const Report none;
   return report_ ? *report_ : none;
@@ -111,7 +132,14 @@ bool Node::UnitConflicts(Resource resource) const {
 }
 
 bool Node::Describes(const Demand& demand, const Placement& placement) const {
-  const bool may_be_unpinned = demand.numa_preferred || !report().numa_refusal.empty();
+  const bool awaits_devices = demand.FollowsDevices() && can_pin_;
+  const auto exists = [this](PossibleNumaNode numa) { return report().NumaIndex(numa.id) >= 0; };
+  if (placement.possible.empty() == awaits_devices ||
+      !std::ranges::all_of(placement.possible, exists) ||
+      (awaits_devices && !placement.numa_nodes.empty())) {
+    return false;
+  }
+  const bool may_be_unpinned = demand.numa_preferred || !can_pin_ || awaits_devices;
   for (const Scope kind : kPoolKinds) {
     const std::size_t count = placement.pool_count(kind);
     if (kind == Scope::kNuma && count == 0 && may_be_unpinned) continue;
@@ -134,17 +162,24 @@ void Node::ForEachCharge(const Demand& demand, const Placement& placement,
     if (pool.index < 0) return;
     for (const Amounts::Entry& entry : charges) visit(pool, entry.resource, entry.amount);
   };
-  for (const Amounts::Entry& entry : demand.requests) visit({}, entry.resource, entry.amount);
-
-  for (const Scope kind : kPoolKinds) {
-    const std::size_t count = placement.pool_count(kind);
-    for (std::size_t at = 0; at < count; ++at) {
-      const std::optional<PoolRef> pool = report().PoolAt(placement, kind, at);
-      if (!pool) continue;
-      Charges charges = PoolShare(*this, demand, kind, count);
-      AddSlots(*this, *pool, SlotsAt(demand.slots[kind], at), charges);
-      charge(*pool, charges);
-    }
+  for (const auto& [resource, amount] : demand.requests)
+    visit({}, resource, resource == kCpu ? WholeNodeCpu(*this, demand, placement) : amount);
+  const auto charge_numa = [&](int id, std::size_t count, std::size_t at) {
+    const int index = report().NumaIndex(id);
+    if (index < 0) return;
+    charge({Scope::kNuma, index},
+           NumaCharges(*this, demand, index, count, SlotsAt(demand.slots[Scope::kNuma], at)));
+  };
+  for (std::size_t at = 0; at < placement.numa_nodes.size(); ++at)
+    charge_numa(placement.numa_nodes[at], placement.numa_nodes.size(), at);
+  for (const auto& [id, parts] : placement.possible) charge_numa(id, parts, 0);
+  if (has_kubelet_supplies_) ForEachKubeletCharge(demand, placement, visit);
+  for (std::size_t at = 0; at < placement.disks.size(); ++at) {
+    const std::optional<PoolRef> pool = report().PoolAt(placement, Scope::kDisk, at);
+    if (!pool) continue;
+    Charges charges = PoolShare(*this, demand, Scope::kDisk, placement.disks.size());
+    AddSlots(*this, *pool, SlotsAt(demand.slots[Scope::kDisk], at), charges);
+    charge(*pool, charges);
   }
   if (demand.slots[Scope::kDisk].empty()) {
     charge({Scope::kDisk, report().DefaultDiskIndex()},
@@ -153,6 +188,29 @@ void Node::ForEachCharge(const Demand& demand, const Placement& placement,
   for (const std::string& id : placement.volume_disks) {
     charge({Scope::kDisk, report().DiskIndex(id)},
            VolumeShare(demand, placement.volume_disks.size()));
+  }
+}
+
+// Where the kubelet aligns pods, it chooses the NUMA node, so a pod with no grants yet is charged
+// on all of them. The next pod is then safe in whatever order the two are admitted. The grants also
+// lack what a plain init container holds beyond the other containers.
+void Node::ForEachKubeletCharge(const Demand& demand, const Placement& placement,
+                                ChargeVisitor visit) const {
+  Amounts granted;
+  for (const Grant& grant : placement.grants) {
+    granted.Add(grant.resource, grant.amount);
+    if (const int index = report().NumaIndex(grant.numa_node); index >= 0)
+      visit({Scope::kNuma, index}, grant.resource, grant.amount);
+  }
+  for (int index = 0; kubelet_aligns_ && index < pool_count(Scope::kNuma); ++index) {
+    const NumaNode& numa = report().numa_nodes[index];
+    if (!granted.empty() && std::ranges::count(placement.grants, numa.id, &Grant::numa_node) == 0)
+      continue;
+    for (const KubeletSupply& supply : numa.kubelet) {
+      const Resource resource = supply.resource;
+      if (const Amount rest = Excess(KubeletNeed(demand, resource), granted[resource]))
+        visit({Scope::kNuma, index}, resource, rest);
+    }
   }
 }
 

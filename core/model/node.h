@@ -80,6 +80,12 @@ class Node {
   bool plugin_stopping() const { return plugin_stopping_; }
   bool observing() const { return observing_; }  // The report's mode is kObserve.
   bool can_pin() const { return can_pin_; }      // The report has no `numa_refusal`.
+  // Whether the kubelet fails a pod that fits no single NUMA node.
+  bool kubelet_aligns() const { return kubelet_aligns_; }
+  // Whether some NUMA node has a KubeletSupply, so that any pod may have grants.
+  bool has_kubelet_supplies() const { return has_kubelet_supplies_; }
+  // Whether the kubelet pins all of the pod's containers, so that Berth need not.
+  bool KubeletPins(const Demand& demand) const;
   // Whether outside load takes room away on this node. If not, it only lowers the node's score.
   bool load_refuses() const { return load_refuses_; }
 
@@ -151,7 +157,13 @@ class Node {
     Scope scope = Scope::kNode;
     bool unit_conflicts = false;
   };
+  using ChargeVisitor = absl::FunctionRef<void(PoolRef, Resource, Amount)>;
+
   void Open(const Supplies& supplies, Scope scope, const Policy& policy);
+  // Adds to the pool that was opened last.
+  void OpenKubeletAccounts(const std::vector<KubeletSupply>& supplies);
+  void ForEachKubeletCharge(const Demand& demand, const Placement& placement,
+                            ChargeVisitor visit) const;
 
   std::shared_ptr<const Report> report_;
   bool stale_ = false;
@@ -159,6 +171,8 @@ class Node {
   bool observing_ = false;
   bool can_pin_ = false;
   bool load_refuses_ = false;
+  bool kubelet_aligns_ = false;
+  bool has_kubelet_supplies_ = false;
   ByPoolKind<int> pool_counts_;
   // The accounts of each NUMA node, then of each disk, then of the whole node.
   std::vector<Account> accounts_;

@@ -1,5 +1,7 @@
 #include "core/model/pod_usage.h"
 
+#include "core/model/shares.h"
+
 namespace berth {
 
 const Usage* FindUsage(const Usages& usages, Scope scope, std::string_view pool,
@@ -17,7 +19,7 @@ Usage& UsageOf(Usages& usages, Scope scope, const std::string& pool, Resource re
 }
 
 Usages ReservationsOf(const Node& node, const Demand& demand, const Placement& placement) {
-  Usages usages = {{.resource = kCpu, .reserved = demand.requests[kCpu]},
+  Usages usages = {{.resource = kCpu, .reserved = WholeNodeCpu(node, demand, placement)},
                    {.resource = kMemory, .reserved = demand.requests[kMemory]}};
   node.ForEachCharge(demand, placement, [&](PoolRef pool, Resource resource, Amount amount) {
     const bool measured = pool.scope == Scope::kDisk

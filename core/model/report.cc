@@ -129,6 +129,7 @@ std::string Describe(const Placement& placement, const Report& report) {
   for (const int id : placement.numa_nodes) {
     names.push_back(PoolName(report, Scope::kNuma, std::to_string(id)));
   }
+  if (!placement.possible.empty()) names.emplace_back("the NUMA nodes of its devices");
   for (const auto* ids : {&placement.disks, &placement.volume_disks}) {
     for (const std::string& id : *ids) {
       std::string name = PoolName(report, Scope::kDisk, id);

@@ -54,12 +54,26 @@ auto FindResource(Entries&& entries, Resource resource) -> decltype(entries.data
   return nullptr;
 }
 
+// Something on a NUMA node that the kubelet gives out, and Berth only counts: the devices of
+// another plugin, or CPUs and memory under the static managers.
+struct KubeletSupply {
+  Resource resource;
+  Amount total = 0;
+  // This is for people. Programs subtract the grants of the pods that are still there, since a pod
+  // can end before the next report.
+  Amount free = 0;
+
+  bool operator==(const KubeletSupply&) const = default;
+};
+
 struct NumaNode {
   int id = 0;
   std::string cpus;  // Its CPUs, in the kernel's list format, such as "0-15,32-47".
   // Its distance to each NUMA node, in the order of Report::numa_nodes. Empty if unknown.
   std::vector<int> distances;
   Supplies resources;
+  int threads_per_core = 1;  // Of the cores that it offers as kExclusiveCores.
+  std::vector<KubeletSupply> kubelet;
   bool operator==(const NumaNode&) const = default;
 };
 
@@ -133,6 +147,14 @@ struct Shortfall {
   bool operator==(const Shortfall&) const = default;
 };
 
+// The CPUs that one pod has to itself.
+struct ExclusiveCpus {
+  std::string cpus;     // In the kernel's list format.
+  Amount external = 0;  // How much of them processes outside Kubernetes use.
+
+  bool operator==(const ExclusiveCpus&) const = default;
+};
+
 // In kObserve the node only reports. In kSchedule it also takes pods. In kEnforce it also pins them
 // and limits their disk use.
 enum class Mode { kObserve, kSchedule, kEnforce };
@@ -158,6 +180,8 @@ struct Report {
   bool load_only_scores = false;
   // If this is not empty, the node cannot pin pods to NUMA nodes, and this says why.
   std::string numa_refusal;
+  // The kubelet's static managers are on, and it fails a pod that fits no single NUMA node.
+  bool single_numa_node = false;
   // The plugin is about to stop, or has stopped. The kubelet would fail a pod that asks for slots.
   bool plugin_stopping = false;
   bool disk_limits = true;  // False if the profile reserves bandwidth and IOPS without limits.
@@ -165,8 +189,10 @@ struct Report {
   Supplies resources;
   std::vector<NumaNode> numa_nodes;
   std::vector<Disk> disks;
-  // The true placement, by pod UID, of each pod whose annotation is missing or was not followed.
+  // The true placement, by pod UID, of each pod whose annotation is missing or was not followed,
+  // or that has grants.
   std::map<std::string, Placement> placements;
+  std::map<std::string, ExclusiveCpus> exclusive;  // By pod UID.
   // The id of the disk that holds each local PersistentVolume, by the volume's name.
   std::map<std::string, std::string> volumes;
   // For each pod whose pin or disk limit is not in force, the reason, by pod UID.

@@ -5,12 +5,14 @@ namespace {
 
 const Placement* KnownPlacement(const Node& node, const BoundPod& pod) {
   static const Placement nowhere;
-  if (!pod.demand->NeedsPlacement()) return &nowhere;
+  const bool may_have_grants = node.has_kubelet_supplies() && !pod.demand->requests.empty();
+  if (!pod.demand->NeedsPlacement() && !may_have_grants) return &nowhere;
   const auto& corrections = node.report().placements;
   if (!corrections.empty()) {
     const auto found = corrections.find(std::string(pod.uid));
     if (found != corrections.end()) return &found->second;
   }
+  if (!pod.demand->NeedsPlacement()) return &nowhere;
   const Placement* proposal = pod.proposal;
   return proposal != nullptr && node.Describes(*pod.demand, *proposal) ? proposal : nullptr;
 }

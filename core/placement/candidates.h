@@ -23,6 +23,9 @@ struct Search {
   const PodMix* mix = nullptr;
   // Never refuse the pod. If too few pools have room, take those that lack least.
   bool overbook = false;
+  // If this is not empty, the pod's devices decide its NUMA nodes, and the caller has checked their
+  // room. The disks are chosen to suit these, which are positions in the report's list.
+  std::span<const int> given_numa;
   bool score_only = false;  // The caller wants only the score, so the placement is left empty.
 };
 

@@ -90,7 +90,8 @@ std::optional<Amount> LeastToFree(const Node& node, const Demand& demand, Resour
   const Scope kind = node.ScopeOf(resource);
   if (kind == Scope::kNode || IsSlotResource(resource)) return in_whole;
   const auto count = std::ssize(demand.slots[kind]);
-  if (count == 0 || (kind == Scope::kNuma && demand.numa_preferred)) return in_whole;
+  const bool berth_must_pin = !demand.numa_preferred && !demand.FollowsDevices() && node.can_pin();
+  if (count == 0 || (kind == Scope::kNuma && !berth_must_pin)) return in_whole;
   if (resource.IsDiskRate() && !demand.claims.empty()) return in_whole;
   const Amount share = Share(request, count);
   Amount in_pool = kUnlimited;
@@ -107,6 +108,11 @@ std::optional<Amount> LeastToFree(const Node& node, const Demand& demand, Resour
   }
   if (large_enough < count) return std::nullopt;
   return std::max(in_whole, in_pool);
+}
+
+// The most of a resource that a pod's departure can free in any one pool.
+Amount MostFreed(const Demand& demand, Resource resource) {
+  return demand.exclusive && resource == kCpu ? kUnlimited : demand.requests[resource];
 }
 
 // A cost that no set of victims on the node can beat, or nothing if there is certainly no set. It
@@ -130,7 +136,7 @@ std::optional<VictimCost> LeastCost(const RoomSearch& search, const Occupancy& o
   for (const NodePod& pod : occupancy.node_pods) {
     if (GoesByItself(search, pod)) {
       for (Lack& lack : lacks)
-        lack.amount = Excess(lack.amount, pod.demand->requests[lack.resource]);
+        lack.amount = Excess(lack.amount, MostFreed(*pod.demand, lack.resource));
     } else if (const auto priority = VictimPriority(search, pod)) {
       pods.emplace_back(*priority, pod.demand);
     }
@@ -143,7 +149,7 @@ std::optional<VictimCost> LeastCost(const RoomSearch& search, const Occupancy& o
   for (std::size_t at = 0; at < pods.size(); ++at) {
     const auto& [priority, victim] = pods[at];
     for (Lack& lack : lacks) {
-      const Amount amount = victim->requests[lack.resource];
+      const Amount amount = MostFreed(*victim, lack.resource);
       lack.freed = SaturatingAdd(lack.freed, amount);
       lack.largest = std::max(lack.largest, amount);
     }

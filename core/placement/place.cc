@@ -1,7 +1,9 @@
 #include "core/placement/place.h"
 
 #include "core/model/rate_quota.h"
+#include "core/placement/kubelet_choice.h"
 #include "core/placement/pool_choice.h"
+#include "core/placement/score.h"
 #include "core/units/floors.h"
 
 namespace berth {
@@ -43,6 +45,11 @@ std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const
   }
   // A critical pod is no exception: the kubelet would fail it for good.
   if (demand.NeedsSlots() && node.plugin_stopping()) return Refusal{Code::kPluginStopping};
+  // Nothing would move the pod off other pods' exclusive cores. The plugin's own pod is critical.
+  if (node.plugin_stopping() && !node.stale() && !node.report().exclusive.empty() &&
+      !IsCritical(demand, policy)) {
+    return Refusal{Code::kPluginStopping};
+  }
   return std::nullopt;
 }
 
@@ -70,18 +77,67 @@ Search SearchFor(const Node& node, const Demand& demand, const Policy& policy, b
           .mix = policy.mix.get()};
 }
 
-Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
-                const Volumes& volumes, bool pinned, bool score_only) {
-  if (pinned && !node.can_pin()) return Refusal{Code::kNumaUnavailable, kNuma};
-  Search search = SearchFor(node, demand, policy, pinned);
-  search.score_only = score_only && demand.rate_allowance.empty();
-  if (auto refusal = CheckWholeNode(node, demand, policy, search.basis, pinned)) return *refusal;
-  Verdict verdict = ChoosePools(node, demand, volumes, search, pinned);
-  if (const Fit* fit = std::get_if<Fit>(&verdict)) {
-    if (const auto resource = ExceedsAllowance(node, demand, fit->placement))
-      return Refusal{Code::kOverQuota, *resource};
+// Chooses the disks to suit the likeliest NUMA node, which is the first of `possible`.
+Verdict ChooseBeside(const Node& node, const Demand& demand, const Volumes& volumes, Search search,
+                     std::vector<PossibleNumaNode> possible) {
+  const int likeliest = node.report().NumaIndex(possible.front().id);
+  search.given_numa = {&likeliest, 1};
+  Verdict verdict = ChoosePools(node, demand, volumes, search, /*pinned=*/true);
+  if (Fit* fit = std::get_if<Fit>(&verdict)) {
+    fit->placement.numa_nodes.clear();
+    fit->placement.possible = std::move(possible);
   }
   return verdict;
+}
+
+Verdict FollowDevices(const Node& node, const Demand& demand, const Volumes& volumes,
+                      const Search& search) {
+  std::vector<PossibleNumaNode> possible = PossibleNumaNodes(node, demand);
+  std::optional<Resource> lacking;
+  std::erase_if(possible, [&](PossibleNumaNode numa) {
+    const std::optional<Resource> resource = LackingOn(node, demand, numa, search.basis);
+    if (!lacking) lacking = resource;
+    return resource.has_value();
+  });
+  if (possible.empty() || (lacking && !demand.numa_preferred))
+    return Refusal{Code::kFullBesideDevice, lacking.value_or(Resource())};
+  Verdict verdict = ChooseBeside(node, demand, volumes, search, std::move(possible));
+  if (Fit* fit = std::get_if<Fit>(&verdict); fit != nullptr && lacking) fit->score -= kPinnedBonus;
+  return verdict;
+}
+
+// The checks that depend on which pools the pod gets.
+std::optional<Refusal> CheckPlacement(const Node& node, const Demand& demand,
+                                      const Placement& placement, Basis basis) {
+  const Account* cpu = demand.exclusive ? FindResource(node.whole(), kCpu) : nullptr;
+  if (cpu != nullptr && cpu->Room(basis) < WholeNodeCpu(node, demand, placement))
+    return Refusal{Code::kNoFreeCores, kCpu};
+  if (const auto resource = ExceedsAllowance(node, demand, placement))
+    return Refusal{Code::kOverQuota, *resource};
+  return std::nullopt;
+}
+
+Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
+                const Volumes& volumes, bool pinned, bool score_only) {
+  const bool by_kubelet = pinned && !node.can_pin();
+  if (by_kubelet && !node.KubeletPins(demand)) return Refusal{Code::kNumaUnavailable, kNuma};
+  if (pinned && demand.exclusive && !node.Reports(kExclusiveCores))
+    return Refusal{Code::kNotOffered, kExclusiveCores};
+  Search search = SearchFor(node, demand, policy, pinned);
+  search.score_only = score_only && demand.rate_allowance.empty() && !demand.exclusive;
+  std::optional<Refusal> refusal = CheckWholeNode(node, demand, policy, search.basis, pinned);
+  if (!refusal && demand.FollowsDevices()) refusal = CheckDeviceTopology(node, demand);
+  if (!refusal && node.kubelet_aligns()) refusal = CheckKubeletAlignment(node, demand);
+  if (refusal) return *refusal;
+  pinned &= !by_kubelet;
+  Verdict verdict = pinned && demand.FollowsDevices()
+                        ? FollowDevices(node, demand, volumes, search)
+                        : ChoosePools(node, demand, volumes, search, pinned);
+  if (Fit* fit = std::get_if<Fit>(&verdict)) {
+    if (by_kubelet && demand.numa_preferred) fit->score += kPinnedBonus;
+    refusal = CheckPlacement(node, demand, fit->placement, search.basis);
+  }
+  return refusal ? *refusal : std::move(verdict);
 }
 
 Verdict Evaluate(const Node& node, const Demand& demand, const Policy& policy,
@@ -90,10 +146,22 @@ Verdict Evaluate(const Node& node, const Demand& demand, const Policy& policy,
   if (auto refusal = CheckReport(node, demand, policy)) return *refusal;
   const bool pinned = !demand.slots[Scope::kNuma].empty();
   Verdict verdict = Attempt(node, demand, policy, volumes, pinned, score_only);
-  if (pinned && demand.numa_preferred && std::holds_alternative<Refusal>(verdict)) {
+  if (pinned && demand.numa_preferred && !demand.FollowsDevices() &&
+      std::holds_alternative<Refusal>(verdict)) {
     return Attempt(node, demand, policy, volumes, false, score_only);
   }
   return verdict;
+}
+
+// Calls `choose` for a pod that cannot be refused: with load, then without, and then overbooking.
+Settled ChooseAtAnyCost(Search search, absl::FunctionRef<Verdict(const Search&)> choose) {
+  for (const bool load : {search.basis.load, false}) {
+    search.basis.load = load;
+    Verdict verdict = choose(search);
+    if (Fit* fit = std::get_if<Fit>(&verdict)) return {std::move(fit->placement)};
+  }
+  search.overbook = true;
+  return {std::get<Fit>(choose(search)).placement, true};
 }
 
 }  // namespace
@@ -128,20 +196,45 @@ Rating Rate(const Node& node, const Demand& demand, const Policy& policy, const 
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes) {
   const bool pinnable = !demand.slots[Scope::kNuma].empty() && node.can_pin();
-  const bool must_pin = pinnable && !demand.numa_preferred;
-  for (const bool load : {true, false}) {
-    for (const bool pinned : {true, false}) {
-      if (pinned ? !pinnable : must_pin) continue;
-      Search search = SearchFor(node, demand, policy, pinned);
-      search.basis.load &= load;
-      Verdict verdict = ChoosePools(node, demand, volumes, search, pinned);
-      if (Fit* fit = std::get_if<Fit>(&verdict)) return {std::move(fit->placement)};
-    }
+  const Search pinned = SearchFor(node, demand, policy, pinnable);
+  if (pinnable && demand.FollowsDevices() && node.pool_count(Scope::kNuma) > 0) {
+    return ChooseAtAnyCost(pinned, [&](const Search& search) {
+      return ChooseBeside(node, demand, volumes, search, PossibleNumaNodes(node, demand));
+    });
   }
-  Search search = SearchFor(node, demand, policy, must_pin);
-  search.basis.load = false;
-  search.overbook = true;
-  return {std::get<Fit>(ChoosePools(node, demand, volumes, search, must_pin)).placement, true};
+  return ChooseAtAnyCost(pinned, [&](Search search) {
+    if (pinnable && !(demand.numa_preferred && search.overbook)) {
+      Verdict verdict = ChoosePools(node, demand, volumes, search, /*pinned=*/true);
+      if (std::holds_alternative<Fit>(verdict) || !demand.numa_preferred) return verdict;
+    }
+    search.basis.bound_memory = false;
+    return ChoosePools(node, demand, volumes, search, /*pinned=*/false);
+  });
+}
+
+bool FitsNumaNodes(const Node& node, const Demand& demand, const std::vector<int>& ids) {
+  return std::ranges::none_of(ids, [&](int id) {
+    const Basis basis{.load = false, .bound_memory = demand.bind_memory};
+    return LackingOn(node, demand, {id, static_cast<int>(ids.size())}, basis).has_value();
+  });
+}
+
+Settled SettleOn(const Node& node, const Demand& demand, const std::vector<int>& ids,
+                 const Policy& policy, const Volumes& volumes) {
+  const bool fits = FitsNumaNodes(node, demand, ids);
+  std::vector<int> indexes;
+  for (const int id : ids) {
+    const int index = node.report().NumaIndex(id);
+    if (index >= 0 && (fits || !demand.numa_preferred)) indexes.push_back(index);
+  }
+  const bool pinned = !indexes.empty();
+  Search first = SearchFor(node, demand, policy, pinned);
+  first.given_numa = indexes;
+  Settled settled = ChooseAtAnyCost(first, [&](const Search& search) {
+    return ChoosePools(node, demand, volumes, search, pinned);
+  });
+  settled.overbooked |= pinned && !fits;
+  return settled;
 }
 
 bool Allows(const Node& node, const Demand& demand, const Placement& placement,
@@ -162,7 +255,7 @@ bool Allows(const Node& node, const Demand& demand, const Placement& placement,
                     .bound_memory = demand.bind_memory && !placement.numa_nodes.empty()};
   bool allowed = true;
   node.ForEachCharge(demand, placement, [&](PoolRef ref, Resource resource, Amount) {
-    if (ref.scope == Scope::kNode) return;
+    if (ref.scope == Scope::kNode || (ref.scope == Scope::kNuma && !node.can_pin())) return;
     const Account* account = FindResource(charged.pool(ref), resource);
     allowed &= account != nullptr ? account->Room(basis) >= 0 : resource == kNuma;
   });

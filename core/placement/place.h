@@ -51,6 +51,19 @@ struct Settled {
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes = {});
 
+// Whether the pod asks to be pinned, and with this placement neither Berth nor the kubelet will.
+inline bool RunsUnpinned(const Node& node, const Demand& demand, const Placement& placement) {
+  return !demand.slots[Scope::kNuma].empty() && placement.numa_nodes.empty() &&
+         placement.possible.empty() && !node.KubeletPins(demand);
+}
+
+// Whether the pod fits in equal parts on the NUMA nodes with these `ids`, load aside.
+bool FitsNumaNodes(const Node& node, const Demand& demand, const std::vector<int>& ids);
+// As Settle(), for a pod whose devices are known to be on the NUMA nodes with these `ids`. It stays
+// unpinned if there are none, or if it only prefers to be pinned and does not fit there.
+Settled SettleOn(const Node& node, const Demand& demand, const std::vector<int>& ids,
+                 const Policy& policy, const Volumes& volumes = {});
+
 // Whether the plugin should follow a proposed placement: it is well formed, it does not contradict
 // what `volumes` says about the pod's claims, and its pools have room for the pod. Outside load is
 // ignored, since it may have risen after the pod was bound.

@@ -74,6 +74,10 @@ class PoolChooser {
   std::optional<Refusal> FindCandidates(Scope kind) {
     const std::vector<int>& slots = demand_.slots[kind];
     if (slots.empty()) return std::nullopt;
+    if (kind == Scope::kNuma && !search_.given_numa.empty()) {
+      numa().share = PoolShare(node_, demand_, kind, search_.given_numa.size());
+      return std::nullopt;
+    }
     if (std::cmp_less(node_.pool_count(kind), slots.size()) && !search_.overbook)
       return WhyTooFew(kind);
     Selection& selection = selections_[kind];
@@ -112,6 +116,7 @@ class PoolChooser {
     numa().chosen = ChooseNumaNodes(node_, numa().candidates.list(), numa_count,
                                     {volume_disks_, disks().candidates.list(), disk_slots.size()});
     if (!AssignSlots(Scope::kNuma)) return Refusal{Code::kNumaFull, kNuma};
+    for (const int index : search_.given_numa) numa().chosen.push_back({.index = index});
 
     // Local disks come first, then those that might be local, then the rest; each group by score.
     CandidateList& chosen = disks().chosen;
@@ -172,11 +177,14 @@ class PoolChooser {
     return best_disk;
   }
 
-  // A pod adds the same to whichever NUMA node it takes, and every NUMA node is in service.
+  // Every NUMA node is in service, and only exclusive cores cost more on one than on another.
   void ConsiderNumaNodes() {
+    const std::vector<int>& slots = demand_.slots[Scope::kNuma];
     Charges charges = numa().share;
-    charges.push_back({kNuma, demand_.slots[Scope::kNuma].back()});
+    charges.push_back({kNuma, slots.back()});
     for (int index = 0; index < node_.pool_count(Scope::kNuma); ++index) {
+      if (demand_.exclusive)
+        charges = NumaCharges(node_, demand_, index, slots.size(), slots.back());
       numa().candidates.Consider(index, node_.pool({Scope::kNuma, index}), charges);
     }
   }
@@ -198,8 +206,9 @@ class PoolChooser {
     const auto count = std::ssize(demand_.slots[kind]);
     const Resource lacking = selections_[kind].candidates.lacking();
     if (kind == Scope::kNuma) {
-      return node_.pool_count(kind) < count ? Refusal{Code::kTooFewNumaNodes, kNuma}
-                                            : Refusal{Code::kNumaFull, lacking};
+      if (node_.pool_count(kind) < count) return {Code::kTooFewNumaNodes, kNuma};
+      const bool lacks_cores = demand_.exclusive && (lacking == kCpu || lacking == kExclusiveCores);
+      return {lacks_cores ? Code::kNoFreeCores : Code::kNumaFull, lacking};
     }
     int scratch = 0;
     int of_class = 0;

@@ -29,6 +29,26 @@ std::string NoPools(Scope kind, Resource resource, const Demand& demand) {
   return fmt::format("node(s) did not have {} {}s with room for {} each", count, noun, wanted);
 }
 
+std::string NoCores(const Demand& demand) {
+  const std::size_t count = demand.slots[Scope::kNuma].size();
+  return fmt::format(
+      "node(s) {} that could give whole cores for {}{} and keep enough shared CPUs for other pods "
+      "and outside load",
+      count > 1 ? fmt::format("did not have {} NUMA nodes", count) : "had no NUMA node",
+      Wanted(kCpu, demand, count), count > 1 ? " each" : "");
+}
+
+std::string NoRoomBesideDevice(Resource resource, const Demand& demand) {
+  const std::string wanted =
+      resource == kExclusiveCores ? "the pod's exclusive cores" : Wanted(resource, demand, 1);
+  if (demand.numa_preferred)
+    return fmt::format("node(s) had no room for {} beside any free {}", wanted, demand.near.name());
+  return fmt::format(
+      "node(s) did not have room for {} beside every free {} (its own plugin chooses which one the "
+      "pod gets)",
+      wanted, demand.near.name());
+}
+
 std::string WhyTooSmall(Resource resource, const Demand& demand) {
   const Amount request = demand.requests[resource];
   const Amount disks = demand.DisksSharing(resource);
@@ -62,6 +82,10 @@ std::string_view CodeName(Code code) {
                                          "numa_unavailable",
                                          "too_few_numa_nodes",
                                          "numa_full",
+                                         "no_free_cores",
+                                         "no_device_topology",
+                                         "full_beside_device",
+                                         "kubelet_would_reject",
                                          "too_few_disks",
                                          "no_such_disk_class",
                                          "disks_out_of_service",
@@ -117,13 +141,28 @@ std::string Describe(const Refusal& refusal, const Demand& demand) {
       return fmt::format("node(s) had no room for {} beside the load outside Kubernetes",
                          Wanted(resource, demand, 1));
     case Code::kNumaUnavailable:
-      return "node(s) could not pin to NUMA nodes (the kubelet's static CPU or memory manager is "
-             "on or cpusets are unavailable; see the NodeBerth)";
+      return "node(s) could not pin this pod (the kubelet's static CPU or memory manager is on, "
+             "which pins only Guaranteed pods with whole CPUs, or cpusets are unavailable; see the "
+             "NodeBerth)";
     case Code::kTooFewNumaNodes:
       return fmt::format("node(s) had fewer than {} NUMA node(s)",
                          demand.slots[Scope::kNuma].size());
     case Code::kNumaFull:
       return NoPools(Scope::kNuma, resource, demand);
+    case Code::kNoFreeCores:
+      return NoCores(demand);
+    case Code::kNoDeviceTopology:
+      return fmt::format(
+          "node(s) did not know the NUMA node of every {} (its plugin gives no topology, or "
+          "Berth's plugin is too old)",
+          name);
+    case Code::kFullBesideDevice:
+      return NoRoomBesideDevice(resource, demand);
+    case Code::kKubeletWouldReject:
+      return fmt::format(
+          "node(s) had no NUMA node on which the kubelet has {} left, so single-numa-node would "
+          "reject the pod (for another policy, set the profile's topologyManagerPolicy)",
+          Wanted(resource, demand, 1));
     case Code::kTooFewDisks:
       return fmt::format("node(s) had fewer than {} scratch disk(s)", disks);
     case Code::kNoSuchDiskClass:

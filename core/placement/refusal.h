@@ -29,6 +29,12 @@ struct Refusal {
     kNumaUnavailable,
     kTooFewNumaNodes,
     kNumaFull,
+    kNoFreeCores,       // Exclusive cores would leave a NUMA node with too few shared CPUs.
+    kNoDeviceTopology,  // The NUMA node of some device of berth.dev/near is not known.
+    // The pod does not fit beside every device that it could get, or with `numa-policy: preferred`,
+    // beside any.
+    kFullBesideDevice,
+    kKubeletWouldReject,  // The pod fits no single NUMA node of a kubelet that insists on that.
     kTooFewDisks,
     kNoSuchDiskClass,
     kDisksOutOfService,  // A disk that the pod needs is unhealthy or cordoned.

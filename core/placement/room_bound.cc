@@ -9,7 +9,7 @@ RoomBound::Need::Need(const Demand& demand) {
   need(kNodeCpu, kCpu, 1);
   need(kNodeMemory, kMemory, 1);
   const Amount numa_count = std::ssize(demand.slots[Scope::kNuma]);
-  if (numa_count > 0 && !demand.numa_preferred) {
+  if (numa_count > 0 && !demand.numa_preferred && !demand.FollowsDevices()) {
     amounts_[kNumaCount] = static_cast<float>(numa_count);
     need(kNumaCpu, kCpu, numa_count);
     need(kNumaMemory, kMemory, numa_count);
@@ -44,6 +44,9 @@ RoomBound::Measures RoomBound::RoomOf(const Node& node, Basis basis) {
     raise(kNumaCpu, pool, kCpu);
     raise(kNumaMemory, pool, kMemory);
   }
+  // The kubelet does not count a pod's overhead on its NUMA node, nor its memory without the static
+  // memory manager.
+  if (node.kubelet_aligns()) room[kNumaCpu] = room[kNumaMemory] = static_cast<float>(kUnlimited);
   for (int index = 0; index < node.disk_count(); ++index) {
     const Pool pool = node.pool({Scope::kDisk, index});
     raise(kBandwidth, pool, kDiskBandwidth);

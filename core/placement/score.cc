@@ -121,10 +121,9 @@ double Scorer::ScoreNode(const ScoreInput& input) const {
   } else {
     score = 0.8 * Liking(input) + 0.1 * input.local_disks + 0.1 * input.closeness;
   }
-  // Any node that can pin the pod beats any that cannot.
   const std::size_t wanted = demand_.slots[Scope::kNuma].size();
   if (!demand_.numa_preferred || wanted == 0) return score;
-  return input.numa.size() < wanted ? 0.4 * score : 0.6 + 0.4 * score;
+  return (1 - kPinnedBonus) * score + (input.numa.size() < wanted ? 0 : kPinnedBonus);
 }
 
 double Scorer::NumaLiking(int index) const {

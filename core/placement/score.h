@@ -10,6 +10,10 @@
 
 namespace berth {
 
+// For a pod that only prefers to be pinned, this much of the score is for a node that is sure to
+// pin it. It is over a half, so that any such node beats any other.
+inline constexpr double kPinnedBonus = 0.6;
+
 // How much the strategy likes a NUMA node or a disk with `charges` added, from 0 to 1. Outside load
 // always lowers the room that is scored, even on a node where it refuses no pod.
 double ScorePool(Pool pool, std::span<const Amounts::Entry> charges, Strategy strategy);

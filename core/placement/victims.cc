@@ -102,6 +102,11 @@ class VictimSearch {
         node_.disk(pool.index).charges_slots && !demand.slots[Scope::kDisk].empty()) {
       wanted = kUnlimited;
     }
+    // What these pods need depends on the pool, and every free device matters to the second.
+    if ((demand.exclusive && (resource == kCpu || resource == kExclusiveCores)) ||
+        (pool.scope == Scope::kNuma && resource == demand.near)) {
+      wanted = kUnlimited;
+    }
     const Account* account = wanted > 0 ? FindResource(node_.pool(pool), resource) : nullptr;
     if (account == nullptr || account->Room({.bound_memory = true}) >= wanted) return -1;
     for (int at = 0; at < std::ssize(scarce_); ++at) {

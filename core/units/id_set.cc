@@ -34,4 +34,14 @@ std::string FormatIdList(const IdSet& ids) {
   return Join(ranges, ",");
 }
 
+IdSet Without(IdSet ids, const IdSet& unwanted) {
+  std::erase_if(ids, [&](int id) { return unwanted.contains(id); });
+  return ids;
+}
+
+IdSet Common(IdSet ids, const IdSet& others) {
+  std::erase_if(ids, [&](int id) { return !others.contains(id); });
+  return ids;
+}
+
 }  // namespace berth

@@ -16,4 +16,8 @@ using IdSet = std::set<int>;
 absl::StatusOr<IdSet> ParseIdList(std::string_view text);
 std::string FormatIdList(const IdSet& ids);
 
+// The numbers that are in `ids` and not in `unwanted`, and those that are in both sets.
+IdSet Without(IdSet ids, const IdSet& unwanted);
+IdSet Common(IdSet ids, const IdSet& others);
+
 }  // namespace berth

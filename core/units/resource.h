@@ -36,7 +36,7 @@ class Resource {
   // Whether this is CPU, memory or huge pages: the resources of Kubernetes itself that Berth also
   // accounts for on each NUMA node.
   bool IsNative() const;
-  // Whether this is one of the five berth.dev resources.
+  // Whether this is one of the five berth.dev resources for NUMA nodes and disks.
   bool IsBuiltIn() const;
   // Whether this is disk bandwidth or IOPS. These two are enforced as disk limits, and are charged
   // to the disks behind a pod's volumes if the pod names any.
@@ -53,7 +53,8 @@ inline constexpr std::string_view kWellKnownNames[] = {"cpu",
                                                        "berth.dev/disk",
                                                        "berth.dev/disk-bandwidth",
                                                        "berth.dev/disk-iops",
-                                                       "berth.dev/disk-space"};
+                                                       "berth.dev/disk-space",
+                                                       "berth.dev/exclusive-cores"};
 inline constexpr Resource kCpu{&kWellKnownNames[0]};
 inline constexpr Resource kMemory{&kWellKnownNames[1]};
 inline constexpr Resource kPods{&kWellKnownNames[2]};
@@ -62,6 +63,9 @@ inline constexpr Resource kDisk{&kWellKnownNames[4]};
 inline constexpr Resource kDiskBandwidth{&kWellKnownNames[5]};
 inline constexpr Resource kDiskIops{&kWellKnownNames[6]};
 inline constexpr Resource kDiskSpace{&kWellKnownNames[7]};
+// The physical cores of a NUMA node that pods can have to themselves. No pod requests these by
+// name, and they are no capacity of the Node.
+inline constexpr Resource kExclusiveCores{&kWellKnownNames[8]};
 
 inline bool Resource::IsNative() const {
   return *this == kCpu || *this == kMemory || IsHugePages();

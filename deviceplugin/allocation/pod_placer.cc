@@ -1,5 +1,7 @@
 #include "deviceplugin/allocation/pod_placer.h"
 
+#include "deviceplugin/allocation/exclusive_cpus.h"
+#include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/state/accounting.h"
 #include "support/log.h"
 
@@ -30,10 +32,66 @@ bool ProposalFits(const Snapshot& snapshot, const kube::Pod& pod) {
 // machine.
 bool HasOutdatedPin(const kube::Pod& pod, const Assignment& assignment, const Report& report) {
   const std::vector<int>& pinned = assignment.placement.numa_nodes;
+  if (pod.demand.FollowsDevices()) return false;
+  if (!assignment.placement.possible.empty()) return pod.demand.PinsWithoutSlot();
   if (!pod.demand.PinsWithoutSlot() || pinned.empty() || report.numa_nodes.empty()) return false;
   return pinned.size() !=
              std::min(pod.demand.slots[Scope::kNuma].size(), report.numa_nodes.size()) ||
          std::ranges::any_of(pinned, [&](int id) { return report.NumaIndex(id) < 0; });
+}
+
+// Returns nothing unless the pod has berth.dev/near, and the kubelet has listed its devices.
+std::optional<std::vector<int>> DeviceNumaNodes(const Snapshot& snapshot, const kube::Pod& pod) {
+  const auto held = snapshot.held->find(pod.kubelet_uid);
+  if (!pod.demand.FollowsDevices() || held == snapshot.held->end() ||
+      !snapshot.survey->report.numa_refusal.empty()) {
+    return std::nullopt;
+  }
+  return NumaNodesOfDevices(held->second, pod.demand.near, snapshot.survey->machine.topology);
+}
+
+// If assignments.json was lost, only a running pod's cpuset still says which cores it had.
+IdSet CpusHeldBy(const Snapshot& snapshot, const kube::Pod& pod,
+                 const std::vector<int>& numa_nodes) {
+  const Assignment* assignment = snapshot.AssignmentOf(pod);
+  if (assignment != nullptr && !assignment->exclusive_cpus.empty())
+    return assignment->exclusive_cpus;
+  const Machine& machine = snapshot.survey->machine;
+  if (!pod.demand.exclusive || pod.phase != kube::Pod::Phase::kRunning || !machine.cgroups.ok())
+    return {};
+  const std::optional<std::string> group = machine.cgroups->OfPod(pod.kubelet_uid);
+  if (!group) return {};
+  IdSet cpus = ParseFile(machine.cgroups->Folder("cpuset", *group) + "/cpuset.cpus", ParseIdList)
+                   .value_or(IdSet());
+  if (std::ssize(cpus) != ExclusiveCpusWanted(machine.topology, pod.demand, numa_nodes)) return {};
+  return cpus;
+}
+
+// Only CPU matters here. A pod that lacks memory or bandwidth can still have its cores.
+bool HasRoomForCores(const Snapshot& snapshot, const kube::Pod& pod,
+                     const std::vector<int>& numa_nodes) {
+  Demand cpu_only = pod.demand;
+  cpu_only.requests = {{kCpu, pod.demand.requests[kCpu]}};
+  return FitsNumaNodes(AccountFor(snapshot, OtherPods(snapshot, pod)).node, cpu_only, numa_nodes);
+}
+
+PlacementDecision DecidePools(const Snapshot& snapshot, const kube::Pod& pod) {
+  const std::optional<std::vector<int>> beside = DeviceNumaNodes(snapshot, pod);
+  if (!beside && ProposalFits(snapshot, pod)) return {*pod.proposal, Outcome::kFollowed};
+  const Accounting others = AccountFor(snapshot, OtherPods(snapshot, pod));
+  const Policy& policy = snapshot.survey->policy;
+  Settled settled = beside ? SettleOn(others.node, pod.demand, *beside, policy, others.volumes)
+                           : Settle(others.node, pod.demand, policy, others.volumes);
+  return {std::move(settled.placement),
+          settled.overbooked ? Outcome::kOverbooked : Outcome::kPlaced};
+}
+
+void AddExclusiveCpus(const Snapshot& snapshot, const kube::Pod& pod, PlacementDecision& decision) {
+  const std::vector<int>& numa_nodes = decision.placement.numa_nodes;
+  if (!pod.demand.exclusive) return;
+  decision.exclusive_cpus = ChooseExclusiveCpus(
+      snapshot, pod, numa_nodes, CpusHeldBy(snapshot, pod, numa_nodes),
+      decision.outcome != Outcome::kOverbooked || HasRoomForCores(snapshot, pod, numa_nodes));
 }
 
 const char* OutcomeLabel(Outcome outcome) {
@@ -41,8 +99,18 @@ const char* OutcomeLabel(Outcome outcome) {
   return outcome == Outcome::kPlaced ? "placed" : "overbooked";
 }
 
-std::vector<kube::Event> DecisionEvents(const kube::Pod& pod, const PlacementDecision& decision,
-                                        const Report& report) {
+std::string WhyUnpinned(const Snapshot& snapshot, const kube::Pod& pod) {
+  if (const std::string& refusal = snapshot.survey->report.numa_refusal; !refusal.empty())
+    return refusal;
+  const std::optional<std::vector<int>> beside = DeviceNumaNodes(snapshot, pod);
+  if (!beside) return "no NUMA node has room";
+  return (beside->empty() ? "the kubelet does not know the NUMA node of its "
+                          : "there is no room beside its ") +
+         std::string(pod.demand.near.name());
+}
+
+std::vector<kube::Event> DecisionEvents(const Snapshot& snapshot, const kube::Pod& pod,
+                                        const PlacementDecision& decision) {
   std::vector<kube::Event> events;
   if (decision.outcome == Outcome::kOverbooked) {
     events.push_back(PodWarning(
@@ -50,12 +118,10 @@ std::vector<kube::Event> DecisionEvents(const kube::Pod& pod, const PlacementDec
         "no NUMA node or disk had room for the pod; it was put where least is lacking: " +
             kube::EncodePlacement(decision.placement)));
   }
-  if (decision.outcome != Outcome::kFollowed && !pod.demand.slots[Scope::kNuma].empty() &&
-      decision.placement.numa_nodes.empty()) {
-    const std::string& refusal = report.numa_refusal;
-    events.push_back(PodWarning(
-        pod, "RunsUnpinned",
-        "the pod runs unpinned: " + (refusal.empty() ? "no NUMA node has room" : refusal)));
+  if (decision.outcome != Outcome::kFollowed &&
+      RunsUnpinned(AccountFor(snapshot, {}).node, pod.demand, decision.placement)) {
+    events.push_back(
+        PodWarning(pod, "RunsUnpinned", "the pod runs unpinned: " + WhyUnpinned(snapshot, pod)));
   }
   return events;
 }
@@ -63,11 +129,15 @@ std::vector<kube::Event> DecisionEvents(const kube::Pod& pod, const PlacementDec
 }  // namespace
 
 PlacementDecision DecidePlacement(const Snapshot& snapshot, const kube::Pod& pod) {
-  if (ProposalFits(snapshot, pod)) return {*pod.proposal, Outcome::kFollowed};
-  const Accounting others = AccountFor(snapshot, OtherPods(snapshot, pod));
-  Settled settled = Settle(others.node, pod.demand, snapshot.survey->policy, others.volumes);
-  return {std::move(settled.placement),
-          settled.overbooked ? Outcome::kOverbooked : Outcome::kPlaced};
+  PlacementDecision decision = DecidePools(snapshot, pod);
+  AddExclusiveCpus(snapshot, pod, decision);
+  return decision;
+}
+
+Snapshot PodPlacer::Latest(const Snapshot& snapshot) const {
+  Snapshot latest = state_.Get();
+  latest.survey = snapshot.survey;
+  return latest;
 }
 
 void PodPlacer::Assign(const PodPtr& pod) {
@@ -81,9 +151,9 @@ void PodPlacer::Assign(const PodPtr& pod) {
     lock.lock();
     decision = DecidePlacement(fresh.ok() ? state_.Get().WithPods(*fresh) : state_.Get(), *pod);
   }
-  state_.assignments().Assign(pod, decision.placement);
+  state_.assignments().Assign(pod, decision.placement, decision.exclusive_cpus);
   lock.unlock();
-  Announce(*pod, decision, state_.survey()->report);
+  Announce(state_.Get(), *pod, decision);
 }
 
 bool PodPlacer::AssignPodsWithoutSlots(const Snapshot& snapshot) {
@@ -98,25 +168,79 @@ bool PodPlacer::AssignPodsWithoutSlots(const Snapshot& snapshot) {
                            [](const PodPtr& pod) -> const std::string& { return pod->created; });
   for (const PodPtr& pod : pods) {
     std::unique_lock lock(mutex_);
-    Snapshot latest = state_.Get();
-    latest.survey = snapshot.survey;
-    const PlacementDecision decision = DecidePlacement(latest, *pod);
-    state_.assignments().Assign(pod, decision.placement);
-    state_.assignments().Repin(pod->kubelet_uid, decision.placement.numa_nodes);
+    const PlacementDecision decision = DecidePlacement(Latest(snapshot), *pod);
+    state_.assignments().Assign(pod, decision.placement, decision.exclusive_cpus);
     lock.unlock();
     // The pod may have been deleted since the snapshot, when there was no assignment to tell.
     if (!state_.Get().pods->contains(pod->kubelet_uid))
       state_.assignments().PodDeleted(pod->kubelet_uid);
-    Announce(*pod, decision, snapshot.survey->report);
+    Announce(snapshot, *pod, decision);
   }
   return true;
 }
 
-void PodPlacer::Announce(const kube::Pod& pod, const PlacementDecision& decision,
-                         const Report& report) const {
+bool PodPlacer::FollowDevices(const Snapshot& snapshot, const PodPtr& pod) {
+  const Placement& before = snapshot.AssignmentOf(*pod)->placement;
+  const std::optional<std::vector<int>> beside = DeviceNumaNodes(snapshot, *pod);
+  if (!beside) return false;
+  if (before.possible.empty() && (before.numa_nodes.empty() || before.numa_nodes == *beside))
+    return false;
+  // The pod's disks are final by now.
+  PlacementDecision decision{before, Outcome::kPlaced};
+  const bool fits =
+      FitsNumaNodes(AccountFor(snapshot, OtherPods(snapshot, *pod)).node, pod->demand, *beside);
+  decision.placement.possible.clear();
+  decision.placement.numa_nodes =
+      fits || !pod->demand.numa_preferred ? *beside : std::vector<int>();
+  if (!fits && !pod->demand.numa_preferred) decision.outcome = Outcome::kOverbooked;
+  AddExclusiveCpus(snapshot, *pod, decision);
+  state_.assignments().Assign(pod, decision.placement, decision.exclusive_cpus);
+  for (kube::Event& event : DecisionEvents(snapshot, *pod, decision))
+    recorder_.record(std::move(event));
+  return true;
+}
+
+bool PodPlacer::FollowCpuRequest(const Snapshot& snapshot, const PodPtr& pod) {
+  const Assignment& assignment = *snapshot.AssignmentOf(*pod);
+  const std::vector<int>& numa_nodes = assignment.placement.numa_nodes;
+  const IdSet held = CpusHeldBy(snapshot, *pod, numa_nodes);
+  IdSet cpus = ChooseExclusiveCpus(snapshot, *pod, numa_nodes, held, /*has_room=*/false);
+  if (std::ssize(cpus) <
+          ExclusiveCpusWanted(snapshot.survey->machine.topology, pod->demand, numa_nodes) &&
+      HasRoomForCores(snapshot, *pod, numa_nodes)) {
+    cpus = ChooseExclusiveCpus(snapshot, *pod, numa_nodes, held, /*has_room=*/true);
+  }
+  if (cpus == assignment.exclusive_cpus) return false;
+  state_.assignments().Assign(pod, assignment.placement, cpus);
+  if (cpus == held) return true;
+  recorder_.record({kube::Event::OnPod(pod->ns, pod->name, pod->uid), kube::Event::Type::kNormal,
+                    "ExclusiveCpusChanged",
+                    cpus.empty() ? "the pod now shares its CPUs"
+                                 : "the pod now has CPUs " + FormatIdList(cpus) + " to itself"});
+  return true;
+}
+
+bool PodPlacer::ReviewPins(const Snapshot& snapshot) {
+  bool changed = false;
+  for (const auto& [uid, known] : *snapshot.assignments) {
+    if (!known.pod || (!known.pod->demand.FollowsDevices() && !known.pod->demand.exclusive &&
+                       known.exclusive_cpus.empty())) {
+      continue;
+    }
+    const std::lock_guard lock(mutex_);
+    const Snapshot latest = Latest(snapshot);
+    const Assignment* assignment = latest.AssignmentOf(*known.pod);
+    if (assignment == nullptr || assignment->gone || latest.uninstalled) continue;
+    changed |= FollowDevices(latest, assignment->pod) || FollowCpuRequest(latest, assignment->pod);
+  }
+  return changed;
+}
+
+void PodPlacer::Announce(const Snapshot& snapshot, const kube::Pod& pod,
+                         const PlacementDecision& decision) const {
   LogDebug("pod {} is assigned {}", pod.Key(), kube::EncodePlacement(decision.placement));
   recorder_.admissions(OutcomeLabel(decision.outcome));
-  for (kube::Event& event : DecisionEvents(pod, decision, report))
+  for (kube::Event& event : DecisionEvents(snapshot, pod, decision))
     recorder_.record(std::move(event));
 }
 

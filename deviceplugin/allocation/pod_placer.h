@@ -16,11 +16,12 @@ struct PlacementDecision {
   };
   Placement placement;
   Outcome outcome = Outcome::kFollowed;
+  IdSet exclusive_cpus;
 };
 
 // Follows the pod's proposed placement if the other pods' requests still allow it. Otherwise places
 // the pod, and leaves room for the pods that are bound and not yet admitted. It never refuses,
-// since the pod is on the node already. A pure function.
+// since the pod is on the node already. It changes nothing.
 PlacementDecision DecidePlacement(const Snapshot& snapshot, const kube::Pod& pod);
 
 // Thread-safe.
@@ -37,10 +38,18 @@ class PodPlacer {
   // has therefore shown all that happened before they were bound. It also moves the pins of such
   // pods that have come to be wrong. Returns whether there were any.
   bool AssignPodsWithoutSlots(const Snapshot& snapshot);
+  // Pins each pod with berth.dev/near whose devices have become known, and gives each pod the
+  // exclusive cores that its request now calls for. Returns whether it has changed anything.
+  bool ReviewPins(const Snapshot& snapshot);
 
  private:
-  void Announce(const kube::Pod& pod, const PlacementDecision& decision,
-                const Report& report) const;
+  // Each returns whether it has changed the pod's assignment. The caller holds the lock.
+  bool FollowDevices(const Snapshot& snapshot, const PodPtr& pod);
+  bool FollowCpuRequest(const Snapshot& snapshot, const PodPtr& pod);
+  // The state as it is now, with the survey of `snapshot`.
+  Snapshot Latest(const Snapshot& snapshot) const;
+  void Announce(const Snapshot& snapshot, const kube::Pod& pod,
+                const PlacementDecision& decision) const;
 
   NodeState& state_;
   const PodSource& source_;

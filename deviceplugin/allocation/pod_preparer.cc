@@ -88,8 +88,9 @@ absl::Status PodPreparer::ApplyCgroups(const std::vector<PodPtr>& pods) {
   const Snapshot snapshot = state_.Get();
   const MachineSurvey& survey = *snapshot.survey;
   absl::Status outcome = absl::NotFoundError("the pod has no cgroup yet");
-  for (const auto& [uid, wanted] : PlanCgroups(survey, AccountFor(snapshot, pods)).pods) {
-    absl::Status status = enforcer_.ApplyBeforeStart(survey.machine.cgroups, wanted);
+  const CgroupPlan plan = PlanCgroups(survey, AccountFor(snapshot, pods));
+  for (const auto& [uid, wanted] : plan.pods) {
+    absl::Status status = enforcer_.ApplyBeforeStart(survey.machine.cgroups, plan.fence, wanted);
     if (wanted.pin_withheld) status = absl::UnavailableError(survey.managers_unknown);
     if (absl::IsNotFound(outcome) || (!status.ok() && !absl::IsNotFound(status))) outcome = status;
   }

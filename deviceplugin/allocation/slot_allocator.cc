@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "deviceplugin/allocation/adoption.h"
+#include "deviceplugin/allocation/held_resources.h"
 
 namespace berth::plugin {
 namespace {
@@ -62,8 +63,16 @@ std::set<std::string> PoolsToAvoid(const Snapshot& snapshot, const SlotRequest& 
   return avoided;
 }
 
-// A pod that runs unpinned is told of all NUMA nodes, since it may use them all.
-ContainerGrant GrantNumaNodes(const Topology& topology, const Placement& placement) {
+// A pod that runs unpinned is told of all NUMA nodes, since it may use them all. Where the kubelet
+// or another plugin has yet to choose, no value is better than a wrong one.
+ContainerGrant GrantNumaNodes(const Snapshot& snapshot, const PodPtr& pod,
+                              const Placement& placement) {
+  const Topology& topology = snapshot.survey->machine.topology;
+  if (pod &&
+      (pod->demand.FollowsDevices() || (snapshot.survey->report.single_numa_node &&
+                                        AccountFor(snapshot, {}).node.KubeletPins(pod->demand)))) {
+    return {};
+  }
   IdSet nodes;
   IdSet cpus;
   for (const Topology::Numa& numa : topology.numa) {
@@ -72,6 +81,9 @@ ContainerGrant GrantNumaNodes(const Topology& topology, const Placement& placeme
     nodes.insert(numa.id);
     cpus.insert(numa.cpus.begin(), numa.cpus.end());
   }
+  const Assignment* assignment = pod ? snapshot.AssignmentOf(*pod) : nullptr;
+  if (assignment != nullptr && !assignment->exclusive_cpus.empty())
+    cpus = assignment->exclusive_cpus;
   std::vector<std::string> ids;
   for (const int id : nodes) ids.push_back(std::to_string(id));
   return {.variables = {{"BERTH_NUMA_NODES", Join(ids, ",")}, {"BERTH_CPUS", FormatIdList(cpus)}}};
@@ -91,6 +103,9 @@ PodPtr SlotAllocator::IdentifyAndPlace(Scope kind) {
   const absl::StatusOr<PodPtr> pod =
       Retry(timeout_, [&] { return identifier_.Identify(state_.Get(), kind); });
   if (pod.ok()) {
+    // If its devices are known already, the pod can get disks beside them.
+    if (!state_.assignments().Has((*pod)->kubelet_uid))
+      ListDevicesOf(kubelet_, **pod, /*admitted=*/false, state_).IgnoreError();
     placer_.Assign(*pod);
   } else {
     recorder_.admissions("unidentified");
@@ -131,12 +146,14 @@ ContainerGrant SlotAllocator::Allocate(Scope kind, const SlotIds& ids) {
   Placement placement;
   if (pod) {
     placement = assignments.HoldSlots(pod, kind, ids);
+    // The ids may have moved the pod away from its cores.
+    if (pod->demand.exclusive) placer_.ReviewPins(state_.Get());
   } else {
     assignments.ReleaseSlots(kind, ids);
     SetPools(placement, kind, ActualPools({}, ids));
   }
   const std::shared_ptr<const MachineSurvey> survey = state_.survey();
-  ContainerGrant grant = kind == Scope::kNuma ? GrantNumaNodes(survey->machine.topology, placement)
+  ContainerGrant grant = kind == Scope::kNuma ? GrantNumaNodes(state_.Get(), pod, placement)
                                               : GrantDisks(pod, placement, ids);
   assignments.RecordDiskPaths(survey->machine.disks.Paths());
   assignments.Save();
@@ -271,8 +288,23 @@ absl::Status SlotAllocator::AwaitFolders(const std::vector<PodPtr>& holders, con
   return absl::OkStatus();
 }
 
+absl::Status SlotAllocator::FollowDevices(const std::vector<PodPtr>& holders) {
+  for (const PodPtr& pod : holders) {
+    if (!pod->demand.FollowsDevices()) continue;
+    const auto list = [&]() -> absl::StatusOr<bool> {
+      BERTH_RETURN_IF_ERROR(ListDevicesOf(kubelet_, *pod, /*admitted=*/true, state_));
+      return true;
+    };
+    BERTH_RETURN_IF_ERROR(Retry(timeout_, list).status());
+    placer_.ReviewPins(state_.Get());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SlotAllocator::PreStart(Scope kind, const SlotIds& ids) {
-  const absl::StatusOr<std::vector<PodPtr>> holders = FindHolders(kind, ids);
+  absl::StatusOr<std::vector<PodPtr>> holders = FindHolders(kind, ids);
+  const absl::Status followed = holders.ok() ? FollowDevices(*holders) : absl::OkStatus();
+  if (kind == Scope::kNuma && !followed.ok()) holders = followed;
   if (kind == Scope::kDisk) {
     BERTH_RETURN_IF_ERROR(AwaitFolders(holders.value_or(std::vector<PodPtr>()), ids));
     // A limit that cannot be written shows in the report, and does not keep the pod from running.

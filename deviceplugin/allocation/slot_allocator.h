@@ -44,6 +44,8 @@ class SlotAllocator : public DeviceHandler {
   ScratchFolder FolderFor(const PodPtr& pod, const std::string& slot);
   // Asks the kubelet if no assignment has these ids.
   absl::StatusOr<std::vector<PodPtr>> FindHolders(Scope kind, const SlotIds& ids);
+  // Pins those of the pods that have berth.dev/near, which the kubelet has admitted by now.
+  absl::Status FollowDevices(const std::vector<PodPtr>& holders);
   absl::Status AwaitFolders(const std::vector<PodPtr>& holders, const SlotIds& ids);
   void WarnOfScratch(const PodPtr& pod, std::string message) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/placement/disk_limits.h"
+#include "deviceplugin/allocation/exclusive_cpus.h"
 
 namespace berth::plugin {
 namespace {
@@ -18,6 +19,40 @@ Pin PinOf(const Topology& topology, const PlacedPod& placed) {
     }
   }
   return pin;
+}
+
+// Narrows the pin of `spec` to the pod's own cores, or else to those that are shared.
+void ApplyExclusiveCpus(const Topology& topology, const FencePlan& fence, const PlacedPod& placed,
+                        PodCgroupSpec& spec) {
+  const std::string& uid = placed.pod->kubelet_uid;
+  const auto own = fence.owners.find(uid);
+  spec.exclusive = own != fence.owners.end();
+  spec.pin.cpus = spec.exclusive ? own->second : fence.Allowed(uid, spec.pin.cpus, spec.pin.cpus);
+  const Amount wanted =
+      ExclusiveCpusWanted(topology, placed.pod->demand, placed.placement.numa_nodes);
+  const Amount held = spec.exclusive ? std::ssize(own->second) : 0;
+  if (held >= wanted) return;
+  spec.too_few_cores = fmt::format(
+      "the pod has {} CPU(s) to itself and its request calls for {}, which would leave its NUMA "
+      "node too few shared CPUs; it gets them when there is room",
+      held, wanted);
+}
+
+FencePlan PlanFence(const MachineSurvey& survey, const Accounting& accounting) {
+  FencePlan fence{.cpus = survey.machine.topology.cpus,
+                  .on_hold = !survey.managers_unknown.empty(),
+                  .decided_at = accounting.taken_at};
+  if (survey.Pins()) fence.owners = accounting.exclusive;
+  for (const PlacedPod& placed : accounting.pods) {
+    const kube::Pod& pod = *placed.pod;
+    if (!placed.decided || !placed.placement.numa_nodes.empty())
+      fence.pinned.insert(pod.kubelet_uid);
+    fence.any_undecided |= !placed.decided;
+    // If assignments.json was lost, its cores are not known until it has been adopted.
+    fence.on_hold |=
+        !placed.decided && pod.demand.exclusive && pod.phase == kube::Pod::Phase::kRunning;
+  }
+  return fence;
 }
 
 std::vector<DeviceLimit> LimitsOf(const MachineSurvey& survey, const Node& node,
@@ -67,7 +102,7 @@ std::string WhyUnlimited(const MachineSurvey& survey, const Accounting& accounti
 }  // namespace
 
 CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting) {
-  CgroupPlan plan;
+  CgroupPlan plan{.fence = PlanFence(survey, accounting)};
   for (const PlacedPod& placed : accounting.pods) {
     if (!placed.decided) {
       plan.undecided.insert(placed.pod->kubelet_uid);
@@ -78,7 +113,10 @@ CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting
     if (spec.enforced) spec.limits = LimitsOf(survey, accounting.node, placed);
     if (spec.enforced && survey.profile.disk_limits)
       spec.unlimited = WhyUnlimited(survey, accounting, placed);
-    if (survey.Pins()) spec.pin = PinOf(survey.machine.topology, placed);
+    if (survey.Pins()) {
+      spec.pin = PinOf(survey.machine.topology, placed);
+      ApplyExclusiveCpus(survey.machine.topology, plan.fence, placed, spec);
+    }
     if (!survey.managers_unknown.empty() && !spec.pin.cpus.empty()) {
       spec.pin = {};
       spec.pin_withheld = true;

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "deviceplugin/enforcement/cgroup_controls.h"
+#include "deviceplugin/enforcement/cpu_fence.h"
 #include "deviceplugin/state/accounting.h"
 
 namespace berth::plugin {
 
 struct PodCgroupSpec {
   PodPtr pod;
-  Pin pin;  // With no CPUs, the pod's cpuset is left alone.
+  Pin pin;                 // With no CPUs, the pod's cpuset is left alone.
+  bool exclusive = false;  // No other pod may use the CPUs of `pin`.
+  // Why the pod has fewer exclusive cores than its request calls for. Empty if it has them all.
+  std::string too_few_cores;
   // A limit of kUnlimited lifts an earlier one.
   std::vector<DeviceLimit> limits;
   // Why I/O that the pod has reserved escapes `limits`, whatever is written. Empty if none does.
@@ -24,6 +28,7 @@ struct CgroupPlan {
   std::map<std::string, PodCgroupSpec> pods;  // By Pod::kubelet_uid.
   // The live pods that have no spec because their placement is not decided yet.
   std::set<std::string> undecided;
+  FencePlan fence;
 };
 
 // A pure function.

@@ -38,6 +38,7 @@ void Enforcer::PodState::Update(PodCgroupSpec wanted) {
 absl::Status Enforcer::PodState::InForce(const absl::StatusOr<Cgroups>& cgroups) const {
   if (!cgroup && !cgroups.ok() && !WantsNothing()) return cgroups.status();
   BERTH_RETURN_IF_ERROR(Within("pin", pinned));
+  if (!spec.too_few_cores.empty()) return absl::FailedPreconditionError(spec.too_few_cores);
   if (!spec.unlimited.empty())
     return absl::FailedPreconditionError("disk limit: " + spec.unlimited);
   return Within("disk limit", limited);
@@ -63,7 +64,14 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
       alarm_.Add(object.kubelet_uid, cgroups->Folder("", *pod.cgroup) + file);
   }
 
-  const absl::StatusOr<bool> pinned = ApplyPin(*cgroups, *pod.cgroup, pod.spec.pin);
+  absl::StatusOr<bool> pinned =
+      fence_.Pin(*cgroups, object.kubelet_uid, *pod.cgroup, pod.spec.pin.cpus);
+  if (pinned.ok()) {
+    // Outside the fence's lock, since the kernel may move pages for a long time.
+    const absl::StatusOr<bool> bound =
+        ApplyPin(*cgroups, *pod.cgroup, {.memory_nodes = pod.spec.pin.memory_nodes});
+    if (!bound.ok() || *bound) pinned = bound;
+  }
   const absl::StatusOr<bool> limited = ApplyLimits(*cgroups, *pod.cgroup, pod.spec.limits);
   if ((!pinned.ok() || !limited.ok()) && !cgroups->OfPod(object.kubelet_uid)) {
     pod.cgroup.reset();  // The pod has just ended.
@@ -124,7 +132,13 @@ void Enforcer::Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
 }
 
 absl::Status Enforcer::ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups,
-                                        const PodCgroupSpec& spec) {
+                                        const FencePlan& fence, const PodCgroupSpec& spec) {
+  if (spec.exclusive && cgroups.ok()) {
+    if (absl::Status status = fence_.Apply(*cgroups, fence, /*complete=*/false); !status.ok()) {
+      recorder_.record(PodWarning(*spec.pod, "PinFailed", Message(status)));
+      return absl::InternalError(Message(status));
+    }
+  }
   const std::shared_ptr<LockedPod> locked = Find(spec.pod->kubelet_uid);
   const std::lock_guard lock(locked->mutex);
   PodState& pod = locked->state;
@@ -160,6 +174,8 @@ void Enforcer::RepairAtOnce(const std::function<absl::StatusOr<Cgroups>()>& cgro
 
 std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>& cgroups,
                                                    const CgroupPlan& plan, bool verify) {
+  const absl::Status fenced =
+      cgroups.ok() ? fence_.Apply(*cgroups, plan.fence, /*complete=*/true) : absl::OkStatus();
   if (verify) watch_.Poll();
   std::map<std::string, std::string> before = std::exchange(unenforced_, {});
   for (const auto& [uid, spec] : plan.pods) {
@@ -173,9 +189,9 @@ std::map<std::string, std::string> Enforcer::Apply(const absl::StatusOr<Cgroups>
     if (pod.spec != spec) pod.Update(spec);
     if (verify || !pod.applied) Verify(cgroups, pod);
     if (spec.pod->phase != kube::Pod::Phase::kRunning || spec.pod->deleting) continue;
-    if (const absl::Status status = pod.InForce(cgroups); !status.ok()) {
-      unenforced_[spec.pod->uid] = Message(status);
-    }
+    absl::Status status = pod.InForce(cgroups);
+    if (spec.exclusive) status.Update(fenced);
+    if (!status.ok()) unenforced_[spec.pod->uid] = Message(status);
   }
 
   // An undecided pod is kept, since the plan may be older than a call to ApplyBeforeStart().

@@ -15,11 +15,17 @@ namespace berth::plugin {
 // over a pod whose lock is taken.
 class Enforcer {
  public:
-  explicit Enforcer(const Recorder& recorder) : recorder_(recorder) {}
+  // `fence_file` is the CpuFence's state file.
+  Enforcer(const Recorder& recorder, std::string fence_file)
+      : recorder_(recorder), fence_(std::move(fence_file)) {}
+
+  CpuFence& fence() { return fence_; }
 
   // Applies one pod's spec, for a container that is about to start. Returns an error if the pod has
-  // a pin and it is not in force, which is NotFound if the pod has no cgroup. Thread-safe.
-  absl::Status ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups, const PodCgroupSpec& spec);
+  // a pin and it is not in force, which is NotFound if the pod has no cgroup. If the pod has
+  // exclusive cores, it first moves all other pods off them. Thread-safe.
+  absl::Status ApplyBeforeStart(const absl::StatusOr<Cgroups>& cgroups, const FencePlan& fence,
+                                const PodCgroupSpec& spec);
 
   // On cgroup v2, puts a pin or a limit back as soon as something overwrites it, until `stop`.
   // systemd empties a pod's cpuset whenever it applies that unit's settings again, and the kernel
@@ -65,6 +71,7 @@ class Enforcer {
   void Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
 
   const Recorder& recorder_;
+  CpuFence fence_;
   WriteAlarm alarm_;
   std::mutex mutex_;                                        // Guards the map, and no pod in it.
   std::map<std::string, std::shared_ptr<LockedPod>> pods_;  // By Pod::kubelet_uid.

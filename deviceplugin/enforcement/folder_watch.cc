@@ -1,9 +1,6 @@
 #include "deviceplugin/enforcement/folder_watch.h"
 
-#include <sys/inotify.h>
-#include <unistd.h>
-
-#include <cstring>
+#include "deviceplugin/enforcement/inotify_events.h"
 
 namespace berth::plugin {
 
@@ -32,21 +29,14 @@ void FolderWatch::Forget(const std::string& owner) {
 }
 
 void FolderWatch::Poll() {
-  char buffer[4096];
-  for (ssize_t size = 0; (size = read(inotify_.get(), buffer, sizeof buffer)) > 0;) {
-    for (const char* at = buffer; at < buffer + size;) {
-      inotify_event event{};
-      std::memcpy(&event, at, sizeof event);
-      const std::string_view name(at + sizeof event, event.len);
-      at += sizeof event + event.len;
-      if ((event.mask & IN_MODIFY) != 0 && name.find(".events") != std::string_view::npos) continue;
-      if (const auto found = owners_.find(event.wd); found != owners_.end()) {
-        quiet_[found->second] = false;
-      } else if ((event.mask & IN_Q_OVERFLOW) != 0 || shared_.contains(event.wd)) {
-        for (auto& [owner, quiet] : quiet_) quiet = false;
-      }
+  ReadInotifyEvents(inotify_, [this](const inotify_event& event, std::string_view name) {
+    if ((event.mask & IN_MODIFY) != 0 && name.find(".events") != std::string_view::npos) return;
+    if (const auto found = owners_.find(event.wd); found != owners_.end()) {
+      quiet_[found->second] = false;
+    } else if ((event.mask & IN_Q_OVERFLOW) != 0 || shared_.contains(event.wd)) {
+      for (auto& [owner, quiet] : quiet_) quiet = false;
     }
-  }
+  });
 }
 
 bool FolderWatch::IsQuiet(const std::string& owner) const {

@@ -2,18 +2,26 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <unistd.h>
+
+#include "deviceplugin/enforcement/inotify_events.h"
 
 namespace berth::plugin {
 
 WriteAlarm::WriteAlarm()
     : inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), interrupt_(eventfd(0, EFD_CLOEXEC)) {}
 
-void WriteAlarm::Add(const std::string& owner, const std::string& file) {
+void WriteAlarm::Watch(const std::string& owner, const std::string& path, std::uint32_t events) {
   const std::lock_guard lock(mutex_);
-  const int watch = inotify_add_watch(inotify_.get(), file.c_str(), IN_MODIFY);
+  const int watch = inotify_add_watch(inotify_.get(), path.c_str(), events);
   if (watch >= 0) owners_[watch] = owner;
+}
+
+void WriteAlarm::Add(const std::string& owner, const std::string& file) {
+  Watch(owner, file, IN_MODIFY);
+}
+
+void WriteAlarm::AddFolder(const std::string& owner, const std::string& folder) {
+  Watch(owner, folder, IN_CREATE);
 }
 
 void WriteAlarm::Forget(const std::string& owner) {
@@ -31,11 +39,10 @@ std::set<std::string> WriteAlarm::Written(bool wait, const std::stop_token& stop
 
   std::set<std::string> written;
   const std::lock_guard lock(mutex_);
-  // An event about a file carries no name, so each has the size of the bare structure.
-  for (inotify_event event{}; read(inotify_.get(), &event, sizeof event) > 0;) {
+  ReadInotifyEvents(inotify_, [&](const inotify_event& event, std::string_view) {
     if (const auto found = owners_.find(event.wd); found != owners_.end())
       written.insert(found->second);
-  }
+  });
   return written;
 }
 

@@ -19,6 +19,8 @@ class WriteAlarm {
 
   // Adding a file twice does no harm. One that the kernel will not watch raises no alarm.
   void Add(const std::string& owner, const std::string& file);
+  // Raises the alarm when something is made in the folder, and not for writes to its files.
+  void AddFolder(const std::string& owner, const std::string& folder);
   void Forget(const std::string& owner);
 
   // Returns the owners of the files that have been written since the last call. With `wait`, it
@@ -26,6 +28,8 @@ class WriteAlarm {
   std::set<std::string> Written(bool wait, const std::stop_token& stop);
 
  private:
+  void Watch(const std::string& owner, const std::string& path, std::uint32_t events);
+
   const Descriptor inotify_;
   const Descriptor interrupt_;  // An eventfd.
   std::mutex mutex_;

@@ -66,6 +66,34 @@ std::optional<std::string> Cgroups::OfPod(const std::string& uid) const {
   return std::nullopt;
 }
 
+std::vector<std::string> Cgroups::PodParents() const {
+  std::string stem = pods_ + "/";
+  std::string_view ending;
+  if (pods_.ends_with(kSlice)) {
+    const std::size_t name = pods_.rfind('/') + 1;
+    stem += pods_.substr(name, pods_.size() - name - kSlice.size()) + "-";
+    ending = kSlice;
+  }
+  return {pods_, fmt::format("{}burstable{}", stem, ending),
+          fmt::format("{}besteffort{}", stem, ending)};
+}
+
+std::map<std::string, std::string> Cgroups::PodsIn(const std::string& parent) const {
+  std::map<std::string, std::string> pods;
+  for (const std::string& name : Subfolders(Folder("cpuset", parent))) {
+    std::string uid;
+    if (const std::size_t at = name.rfind("-pod");
+        at != std::string::npos && name.ends_with(kSlice)) {
+      uid = name.substr(at + 4, name.size() - at - 4 - kSlice.size());
+      std::replace(uid.begin(), uid.end(), '_', '-');
+    } else if (name.starts_with("pod")) {
+      uid = name.substr(3);
+    }
+    if (!uid.empty()) pods[uid] = fmt::format("{}/{}", parent, name);
+  }
+  return pods;
+}
+
 std::string Cgroups::Folder(std::string_view controller, const std::string& group) const {
   return v2_ ? mount_ + group : fmt::format("{}/{}{}", mount_, controller, group);
 }

@@ -27,7 +27,6 @@ absl::StatusOr<Hwloc> Discover(const HostPaths& host) {
   // The x86 component would visit every CPU, and adds nothing that Linux does not say.
   hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-  hwloc_topology_set_cache_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_NONE);
   const int loaded = hwloc_topology_load(raw);
   if (!host.root.empty()) unsetenv("HWLOC_FSROOT");
   if (loaded != 0) return SystemError("read the machine's topology");
@@ -151,6 +150,32 @@ void ChooseMemoryNodes(const HostPaths& host, std::vector<Topology::Numa>& nodes
   }
 }
 
+// The last-level cache above a CPU, or its package on a machine that describes no cache.
+hwloc_obj_t LastLevelCache(hwloc_topology_t topology, hwloc_obj_t cpu) {
+  hwloc_obj_t cache = nullptr;
+  for (hwloc_obj_t above = cpu->parent; above != nullptr; above = above->parent) {
+    if (hwloc_obj_type_is_dcache(above->type) != 0) cache = above;
+  }
+  return cache != nullptr ? cache
+                          : hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, cpu);
+}
+
+void FindCores(hwloc_topology_t topology, Topology::Numa& numa) {
+  std::size_t most_threads = 0;
+  for (const int id : numa.cpus) {
+    hwloc_obj_t cpu = hwloc_get_pu_obj_by_os_index(topology, id);
+    if (cpu == nullptr) continue;
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, cpu);
+    IdSet threads = core != nullptr ? ToIds(core->cpuset) : IdSet{id};
+    if (*threads.begin() != id || !Without(threads, numa.cpus).empty()) continue;
+    hwloc_obj_t cache = LastLevelCache(topology, cpu);
+    most_threads = std::max(most_threads, threads.size());
+    numa.cores.push_back(
+        {std::move(threads), cache != nullptr ? hwloc_bitmap_first(cache->cpuset) : 0});
+  }
+  std::erase_if(numa.cores, [&](const Core& core) { return core.cpus.size() < most_threads; });
+}
+
 }  // namespace
 
 const Topology::Numa* Topology::Find(int id) const {
@@ -183,6 +208,7 @@ absl::StatusOr<Topology> ReadTopology(const HostPaths& host,
                                    "the real ones in the profile's numaNodes"});
   }
   ChooseMemoryNodes(host, topology.numa);
+  for (Topology::Numa& numa : topology.numa) FindCores(hwloc.get(), numa);
   return topology;
 }
 

@@ -13,6 +13,33 @@ using FileClock = std::chrono::file_clock;
 
 constexpr std::chrono::minutes kKubeletStart(1);
 
+IdSet NumaIdsOf(const v1::Topology& topology) {
+  IdSet ids;
+  for (const v1::Topology::NumaNode& numa : topology.nodes())
+    ids.insert(static_cast<int>(numa.id()));
+  return ids;
+}
+
+// `source` is a container, or all that is allocatable.
+template <typename Source>
+void AddKubeletResources(const Source& source, KubeletResources& resources) {
+  resources.cpus.insert(source.cpus().begin(), source.cpus().end());
+  for (const v1::Memory& memory : source.memory()) {
+    resources.memory.push_back({Resource::Named(memory.resource_name()),
+                                static_cast<Amount>(memory.bytes()), NumaIdsOf(memory.topology())});
+  }
+  // The kubelet lists memory in no fixed order.
+  std::ranges::sort(resources.memory, [](const auto& a, const auto& b) {
+    return a.resource != b.resource ? a.resource < b.resource : a.numa_nodes < b.numa_nodes;
+  });
+  for (const v1::Devices& devices : source.devices()) {
+    const Resource resource = Resource::Named(devices.resource_name());
+    if (IsSlotResource(resource)) continue;
+    for (const std::string& id : devices.ids())
+      resources.devices[resource][id].merge(NumaIdsOf(devices.topology()));
+  }
+}
+
 class PodResourcesClient : public PodResourcesApi {
  public:
   explicit PodResourcesClient(std::string socket) : socket_(std::move(socket)) {}
@@ -24,7 +51,8 @@ class PodResourcesClient : public PodResourcesApi {
       pods.push_back({pod.pod_namespace(), pod.name()});
       for (const v1::PodList::Container& container : pod.containers()) {
         auto& listed = pods.back().containers.emplace_back(ListedPod::Container{container.name()});
-        for (const v1::PodList::Devices& devices : container.devices()) {
+        AddKubeletResources(container, pods.back().held);
+        for (const v1::Devices& devices : container.devices()) {
           for (const Scope kind : kPoolKinds) {
             if (devices.resource_name() != SlotResource(kind).name()) continue;
             listed.slots[kind].insert(devices.ids().begin(), devices.ids().end());
@@ -35,19 +63,19 @@ class PodResourcesClient : public PodResourcesApi {
     return pods;
   }
 
-  absl::StatusOr<StaticManagers> Managers() override {
-    // The answer can change only in the kubelet's first moments, and the socket's age is the
-    // kubelet's. After that, asking once a minute is enough.
+  absl::StatusOr<KubeletResources> Allocatable(bool afresh) override {
+    // The static managers can change only in the kubelet's first moments, and the socket's age is
+    // the kubelet's. After that, asking once a minute is enough.
     std::error_code absent;
     const FileClock::time_point started = std::filesystem::last_write_time(socket_, absent);
     const FileClock::time_point now = FileClock::now();
-    const std::lock_guard lock(managers_mutex_);
-    if (managers_asked_ > started + kKubeletStart && now < managers_asked_ + kKubeletStart) {
-      return managers_;
-    }
-    BERTH_ASSIGN_OR_RETURN(const v1::Allocatable managed, Ask(&Stub::GetAllocatableResources));
-    managers_asked_ = now;
-    return managers_ = {.cpu = managed.cpus_size() > 0, .memory = managed.memory_size() > 0};
+    const std::lock_guard lock(allocatable_mutex_);
+    if (afresh) asked_ = FileClock::time_point::min();
+    if (asked_ > started + kKubeletStart && now < asked_ + kKubeletStart) return allocatable_;
+    BERTH_ASSIGN_OR_RETURN(const v1::Allocatable reply, Ask(&Stub::GetAllocatableResources));
+    asked_ = now;
+    AddKubeletResources(reply, allocatable_ = {});
+    return allocatable_;
   }
 
  private:
@@ -78,9 +106,9 @@ class PodResourcesClient : public PodResourcesApi {
   std::mutex mutex_;
   std::shared_ptr<Stub> stub_;
 
-  std::mutex managers_mutex_;
-  FileClock::time_point managers_asked_ = FileClock::time_point::min();
-  StaticManagers managers_;
+  std::mutex allocatable_mutex_;
+  FileClock::time_point asked_ = FileClock::time_point::min();
+  KubeletResources allocatable_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "core/status.h"
 #include "deviceplugin/host/paths.h"
+#include "deviceplugin/state/kubelet_resources.h"
 #include "deviceplugin/state/slots.h"
 
 namespace berth::plugin {
@@ -20,6 +21,7 @@ struct ListedPod {
   std::string ns;
   std::string name;
   std::vector<Container> containers;
+  KubeletResources held;  // By all its containers together.
 
   std::string Key() const { return ns + "/" + name; }
   // The slots of all its containers together.
@@ -32,20 +34,14 @@ struct ListedPod {
   }
 };
 
-// Which of the kubelet's static managers are on. Either of them writes the pods' cpusets itself, so
-// Berth must not.
-struct StaticManagers {
-  bool cpu = false;
-  bool memory = false;
-};
-
 // Each call is one attempt, and takes at most a second. All clients on a node share 100 calls a
 // second; a call over that limit fails with ResourceExhausted. Thread-safe.
 class PodResourcesApi {
  public:
   virtual ~PodResourcesApi() = default;
   virtual absl::StatusOr<std::vector<ListedPod>> ListPods() = 0;
-  virtual absl::StatusOr<StaticManagers> Managers() = 0;
+  // The answer may be up to a minute old, unless `afresh` is set.
+  virtual absl::StatusOr<KubeletResources> Allocatable(bool afresh) = 0;
 };
 
 // Returns a client that connects on first use, and again after the kubelet has restarted.

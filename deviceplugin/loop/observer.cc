@@ -1,6 +1,7 @@
 #include "deviceplugin/loop/observer.h"
 
 #include "deviceplugin/allocation/adoption.h"
+#include "deviceplugin/allocation/held_resources.h"
 #include "deviceplugin/report/describe.h"
 #include "deviceplugin/scratch/volume_space.h"
 
@@ -44,7 +45,9 @@ Observer::Basis::Basis(const Snapshot& snapshot)
       volumes(snapshot.volumes),
       volumes_listed(snapshot.volumes_listed),
       assignments(snapshot.assignments),
+      held(snapshot.held),
       serving(snapshot.serving),
+      uninstalled(snapshot.uninstalled),
       policy(snapshot.survey->policy),
       profile(snapshot.survey->profile),
       topology(snapshot.survey->machine.topology),
@@ -56,7 +59,25 @@ Observer::Basis::Basis(const Snapshot& snapshot)
   }
 }
 
-absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snapshot& snapshot,
+void Observer::AskKubelet(Snapshot& snapshot, bool sample, bool rescan) {
+  // Another plugin's devices show on the Node when they come, go or turn unhealthy.
+  const Amounts& on_node = snapshot.node->facts.allocatable;
+  const bool node_changed = std::exchange(node_allocatable_, on_node) != on_node;
+  bool changed = false;
+  if (sample || node_changed) {
+    absl::StatusOr<KubeletResources> answer = kubelet_.Allocatable(node_changed);
+    changed = answer.ok() && answer != allocatable_;
+    if (answer.ok() || !allocatable_.ok()) allocatable_ = std::move(answer);
+  }
+  if (!allocatable_.ok()) return;
+  const absl::Status listed =
+      ListHeldResources(kubelet_, *allocatable_, snapshot, changed || rescan, state_);
+  // A pod may be about to start, and cannot be pinned without the answer.
+  if (absl::IsResourceExhausted(listed)) state_.Wake({});
+  snapshot.held = state_.Get().held;
+}
+
+absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, Snapshot& snapshot,
                                                bool sample, Clock::time_point now) {
   VolumeSources volumes;
   for (const auto& [name, local] : snapshot.volumes) {
@@ -80,11 +101,7 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
     pod_cgroups_.clear();
     charges_complete_ = false;
   }
-  if (sample) {
-    absl::StatusOr<StaticManagers> managers = kubelet_.Managers();
-    if (managers.ok() || !managers_.ok()) managers_ = std::move(managers);
-  }
-
+  AskKubelet(snapshot, sample, rescan);
   MachineSurvey survey{config.policy, config.ProfileFor(snapshot.node->labels)};
   BERTH_ASSIGN_OR_RETURN(survey.machine,
                          surveyor_.Survey(survey.profile, volumes, held_disks, rescan));
@@ -94,11 +111,13 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, const Snaps
     if (error != snapshot.write_errors.end()) disk.write_error = error->second;
   }
   survey.report = DescribeMachine(survey.machine, survey.profile, config.policy.types,
-                                  managers_.value_or(StaticManagers{}));
+                                  allocatable_.ok() ? allocatable_->managers() : StaticManagers{});
+  if (allocatable_.ok())
+    DescribeKubeletSupplies(*allocatable_, *snapshot.held, survey.machine.topology, survey.report);
   HoldSpaceForVolumes(survey.machine.disks, snapshot, survey.report);
   survey.managers_unknown =
       Message(Within("it is not known whether the kubelet's static CPU or memory manager is on",
-                     managers_.status()));
+                     allocatable_.status()));
   return survey;
 }
 
@@ -118,8 +137,12 @@ void Observer::Account(Snapshot& snapshot, bool sample) {
     snapshot.survey = survey;
   };
   if (AdoptPods(snapshot, sample)) refresh();
-  const bool assigned = placer_.AssignPodsWithoutSlots(snapshot);
+  bool assigned = placer_.AssignPodsWithoutSlots(snapshot);
   if (assigned) refresh();
+  if (placer_.ReviewPins(snapshot)) {
+    assigned = true;
+    refresh();
+  }
   basis_.reset();
   if (adopted_ && !assigned && !HasUnassignedPods(snapshot)) basis_.emplace(snapshot);
 
@@ -141,8 +164,10 @@ void Observer::ChargeRunningPods(const absl::StatusOr<Cgroups>& cgroups) {
   if (!cgroups.ok()) return;
   for (const PlacedPod& placed : accounting_->pods) {
     PodCharges charges = ChargesOf(accounting_->node, placed);
-    const bool charged = !charges.by_numa_node.empty() || !charges.by_disk.empty() ||
-                         !charges.unmeasured_space.empty();
+    const auto exclusive = accounting_->exclusive.find(placed.pod->kubelet_uid);
+    if (exclusive != accounting_->exclusive.end()) charges.exclusive_cpus = exclusive->second;
+    const bool charged = !charges.exclusive_cpus.empty() || !charges.by_numa_node.empty() ||
+                         !charges.by_disk.empty() || !charges.unmeasured_space.empty();
     if (!use_.by_pod && !charged) continue;
     std::optional<std::string>& cgroup = pod_cgroups_[placed.pod->kubelet_uid];
     if (!cgroup) cgroup = cgroups->OfPod(placed.pod->kubelet_uid);
@@ -174,6 +199,11 @@ absl::StatusOr<Observation> Observer::Observe(const Config& config, bool sample,
     meter_.Sample(survey->machine, survey->report, use_, config.damping, now);
     shortfalls_.Sample(meter_, accounting_->node, config.damping);
     ++samples_;
+  }
+  for (const PlacedPod& placed : accounting_->pods) {
+    const auto own = accounting_->exclusive.find(placed.pod->kubelet_uid);
+    if (own != accounting_->exclusive.end() && survey->Pins())
+      survey->report.exclusive[placed.pod->uid] = {FormatIdList(own->second)};
   }
   meter_.Apply(survey->report);
   shortfalls_.Apply(accounting_->node, survey->profile, config.damping, survey->report);

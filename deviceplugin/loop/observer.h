@@ -50,7 +50,9 @@ class Observer {
     std::map<std::string, kube::LocalVolume> volumes;
     bool volumes_listed;
     std::shared_ptr<const Assignments> assignments;
+    std::shared_ptr<const HeldResources> held;
     bool serving;
+    bool uninstalled;
     Policy policy;
     Profile profile;
     Topology topology;
@@ -59,7 +61,9 @@ class Observer {
     std::string managers_unknown;
   };
 
-  absl::StatusOr<MachineSurvey> Survey(const Config& config, const Snapshot& snapshot, bool sample,
+  // Brings `allocatable_` and `snapshot.held` up to date.
+  void AskKubelet(Snapshot& snapshot, bool sample, bool rescan);
+  absl::StatusOr<MachineSurvey> Survey(const Config& config, Snapshot& snapshot, bool sample,
                                        Clock::time_point now);
   // Gives assignments to running pods that lack them. Returns whether the kubelet was asked and
   // has answered.
@@ -82,7 +86,8 @@ class Observer {
   // By Pod::kubelet_uid: the cgroups that have been found since the last rescan.
   std::map<std::string, std::optional<std::string>> pod_cgroups_;
   // The kubelet's last answer, which stands while it is away. An error until it has answered once.
-  absl::StatusOr<StaticManagers> managers_;
+  absl::StatusOr<KubeletResources> allocatable_;
+  Amounts node_allocatable_;  // The Node's, when the kubelet was last asked.
   bool adopted_ = false;
   std::set<std::string> volume_disks_;    // The disks behind the volumes of the last turn's pods.
   std::set<std::string> assigned_disks_;  // The disks that `assigned_disks_of_` names.

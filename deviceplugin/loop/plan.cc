@@ -38,7 +38,8 @@ Report PlanReport(const Observation& observed) {
     const kube::Pod& pod = *placed.pod;
     // A pod that holds no slot starts with or without the plugin, so only this confirms its pin.
     const bool is_news = placed.placement != pod.proposal || pod.demand.PinsWithoutSlot();
-    if (placed.decided && pod.demand.NeedsPlacement() && is_news) {
+    const bool has_grants = !placed.placement.grants.empty();
+    if (placed.decided && ((pod.demand.NeedsPlacement() && is_news) || has_grants)) {
       report.placements[pod.uid] = placed.placement;
     }
   }

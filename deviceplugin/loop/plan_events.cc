@@ -44,7 +44,7 @@ void AddResizeEvents(const Node& node, const PlacedPod& placed, const kube::Pod&
   const kube::Pod& pod = *placed.pod;
   node.ForEachCharge(pod.demand, placed.placement, [&](PoolRef ref, Resource resource, Amount) {
     const Account* account = FindResource(node.pool(ref), resource);
-    if (ref.scope != Scope::kNuma || account == nullptr ||
+    if (ref.scope != Scope::kNuma || account == nullptr || !node.can_pin() ||
         pod.demand.requests[resource] <= before.demand.requests[resource]) {
       return;
     }
@@ -123,6 +123,29 @@ void AddUnlimitedEvent(const kube::Pod& pod, const CgroupPlan& now, const Cgroup
                                 fmt::format("the pod's I/O may escape its limit: {}", why)));
 }
 
+void AddExclusiveEvents(const kube::Pod& pod, const Report& report, const CgroupPlan& cgroups,
+                        const NodePlan& before, Events& events) {
+  const auto shortage_in = [&](const CgroupPlan& plan) -> std::string_view {
+    const auto found = plan.pods.find(pod.kubelet_uid);
+    return found == plan.pods.end() ? std::string_view() : found->second.too_few_cores;
+  };
+  if (const std::string_view why = shortage_in(cgroups);
+      !why.empty() && why != shortage_in(before.cgroups))
+    events.push_back(PodWarning(pod, "TooFewExclusiveCpus", std::string(why)));
+  const auto intrusion_in = [&](const Report& source) -> Amount {
+    constexpr Amount kWorthTelling = 100;
+    const auto found = source.exclusive.find(pod.uid);
+    const Amount load = found == source.exclusive.end() ? 0 : found->second.external;
+    return load >= kWorthTelling ? load : 0;
+  };
+  if (intrusion_in(report) == 0 || intrusion_in(before.report) > 0) return;
+  events.push_back(PodWarning(
+      pod, "OutsideLoadOnExclusiveCpus",
+      fmt::format("processes outside Kubernetes use {} cpu of the pod's exclusive CPUs {}",
+                  FormatAmount(intrusion_in(report), Unit::kCores),
+                  report.exclusive.at(pod.uid).cpus)));
+}
+
 }  // namespace
 
 Events PlanEvents(const Observation& observed, const CgroupPlan& cgroups,
@@ -136,6 +159,7 @@ Events PlanEvents(const Observation& observed, const CgroupPlan& cgroups,
     AddReservationEvents(observed, placed, before, events);
     AddSurpriseVolumeEvent(observed.accounting->node, placed, before.report, events);
     AddUnlimitedEvent(pod, cgroups, before.cgroups, events);
+    AddExclusiveEvents(pod, observed.snapshot.survey->report, cgroups, before, events);
     const auto earlier = before.cgroups.pods.find(pod.kubelet_uid);
     if (earlier == before.cgroups.pods.end()) {
       if (before.cgroups.undecided.contains(pod.kubelet_uid)) continue;

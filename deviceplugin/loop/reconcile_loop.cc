@@ -28,7 +28,8 @@ ReconcileLoop::ReconcileLoop(Options options, NodeState& state, PodResourcesApi&
               return survey ? survey->machine.cgroups : Machine().cgroups;
             },
             stop);
-      }) {}
+      }),
+      guard_([this](const std::stop_token& stop) { enforcer_.fence().Guard(stop); }) {}
 
 absl::Status ReconcileLoop::Alive() const {
   const Clock::duration busy = Clock::now() - busy_since_.load();

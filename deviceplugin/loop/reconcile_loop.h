@@ -47,6 +47,7 @@ class ReconcileLoop {
 
   std::jthread thread_;
   std::jthread repairer_;  // Runs Enforcer::RepairAtOnce().
+  std::jthread guard_;     // Runs CpuFence::Guard().
 };
 
 }  // namespace berth::plugin

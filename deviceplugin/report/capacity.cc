@@ -21,8 +21,10 @@ Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& own
   const auto add = [&](const Supplies& supplies) {
     for (Supply supply : supplies) {
       // The kubelet counts slots itself.
-      if (supply.resource.IsNative() || supply.resource == kNuma || supply.resource == kDisk)
+      if (supply.resource.IsNative() || IsSlotResource(supply.resource) ||
+          supply.resource == kExclusiveCores) {
         continue;
+      }
       supply.external = supply.unreserved = 0;
       wanted.Add(supply.resource, supply.Capacity());
     }

@@ -149,7 +149,8 @@ void DescribeEnforcement(const Machine& machine, const Profile& profile, StaticM
   if (managers.cpu || managers.memory) {
     report.numa_refusal = fmt::format("the kubelet's static {} manager owns the pods' cpusets",
                                       managers.cpu ? "CPU" : "memory");
-    AddCondition(report, {"Pinning", "StaticManager", report.numa_refusal});
+    report.single_numa_node = profile.single_numa_node;
+    AddCondition(report, {"Pinning", kube::kStaticManager, report.numa_refusal});
   }
   if (profile.mode != Mode::kEnforce) return;
   if (!machine.cgroups.ok()) {
@@ -178,6 +179,16 @@ void DescribeEnforcement(const Machine& machine, const Profile& profile, StaticM
     AddCondition(report,
                  {"DiskLimits", kube::kDirectIoOnly,
                   "cgroup v1 limits each container apart, and does not limit buffered writes"});
+  }
+}
+
+void OfferCores(const Topology& topology, Report& report) {
+  for (std::size_t at = 0; at < topology.numa.size(); ++at) {
+    const Topology::Numa& numa = topology.numa[at];
+    report.numa_nodes[at].threads_per_core = numa.threads_per_core();
+    report.numa_nodes[at].resources.push_back({.resource = kExclusiveCores,
+                                               .physical = std::ssize(numa.cores),
+                                               .offered = numa.cores_on_offer()});
   }
 }
 
@@ -231,6 +242,7 @@ Report DescribeMachine(const Machine& machine, const Profile& profile,
     }
   }
   DescribeEnforcement(machine, profile, managers, report);
+  if (report.numa_refusal.empty()) OfferCores(topology, report);
   CheckForMissingUnits(profile, report);
   return report;
 }

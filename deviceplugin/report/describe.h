@@ -2,7 +2,7 @@
 #pragma once
 
 #include "deviceplugin/host/machine.h"
-#include "deviceplugin/kubelet/pod_resources.h"
+#include "deviceplugin/state/kubelet_resources.h"
 
 namespace berth::plugin {
 

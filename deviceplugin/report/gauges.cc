@@ -40,6 +40,11 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
     health.samples.push_back({{{"node", name}, {"disk", disk.id}}, disk.healthy ? 1.0 : 0.0});
   }
   gauges.push_back(std::move(health));
+  Amount intrusion = 0;
+  for (const auto& [uid, own] : report.exclusive) intrusion += own.external;
+  gauges.push_back({"berth_exclusive_cpus_external",
+                    "What processes outside Kubernetes use of the pods' exclusive CPUs.",
+                    {{{{"node", name}}, static_cast<double>(intrusion) / 1000}}});
   gauges.push_back({"berth_node_problems",
                     "Conditions on the node's report that need mending.",
                     {{{{"node", name}}, static_cast<double>(kube::Problems(report).size())}}});

@@ -158,6 +158,7 @@ void LoadMeter::SampleCpu(const Pass& pass) {
       std::exchange(cpu_, idle ? std::optional(CpuCounters{*idle, pods}) : std::nullopt);
   if (!before || !cpu_ || pods.has_value() != before->pod_nanoseconds.has_value() ||
       pods < before->pod_nanoseconds) {
+    intrusions_.clear();
     return;
   }
   // In a capture time stands still, and that is not a machine that is never idle.
@@ -184,6 +185,29 @@ void LoadMeter::SampleCpu(const Pass& pass) {
   for (const Topology::Numa& numa : pass.machine.topology.numa) {
     Record(pass, {Scope::kNuma, std::to_string(numa.id), kCpu, kExternal},
            total == 0 ? 0 : outside * busy(numa.cpus) / total);
+  }
+  SampleExclusiveCpus(pass, busy);
+}
+
+// No other pod runs on them, so whatever their owner has not used is outside load.
+void LoadMeter::SampleExclusiveCpus(const Pass& pass,
+                                    absl::FunctionRef<Amount(const IdSet&)> busy) {
+  std::map<std::string, Intrusion> before = std::exchange(intrusions_, {});
+  for (const PodCharges& pod : pass.pods.charges) {
+    if (pod.exclusive_cpus.empty()) continue;
+    const absl::StatusOr<Amount> used = pass.machine.cgroups->CpuNanoseconds(pod.cgroup);
+    if (!used.ok()) continue;
+    Intrusion& intrusion = intrusions_[pod.uid] = std::move(before[pod.uid]);
+    const Amount own =
+        pass.PerSecond(Excess(*used, std::exchange(intrusion.pod_nanoseconds, *used))) / 1'000'000;
+    if (std::exchange(intrusion.cpus, pod.exclusive_cpus) != pod.exclusive_cpus) {
+      // The runtime's work while the pod starts is no lasting load.
+      intrusion.damper.Update(0, 0, pass.damping);
+      continue;
+    }
+    const Amount zone = DeadZone({kCpu, 1000 * std::ssize(pod.exclusive_cpus)}, pass.damping);
+    const Amount outside = Excess(busy(pod.exclusive_cpus), own);
+    intrusion.damper.Update(outside > zone ? outside : 0, zone, pass.damping);
   }
 }
 
@@ -439,6 +463,7 @@ void LoadMeter::Apply(Report& report) const {
       supply.unreserved = At(dampers_, Key{scope, id, supply.resource, kUnreserved}).value();
     }
   });
+  for (auto& [uid, own] : report.exclusive) own.external = At(intrusions_, uid).damper.value();
   for (const Condition& condition : conditions_) AddCondition(report, condition);
 }
 

@@ -56,6 +56,12 @@ class LoadMeter {
     std::map<int, Amount> idle_ticks;
     std::optional<Amount> pod_nanoseconds;
   };
+  // The outside load on one pod's exclusive CPUs.
+  struct Intrusion {
+    IdSet cpus;
+    Amount pod_nanoseconds = 0;
+    Damper damper;
+  };
   struct IoCounters {
     IoByDevice disks;
     IoByDevice all_pods;
@@ -70,6 +76,8 @@ class LoadMeter {
   };
 
   void SampleCpu(const Pass& pass);
+  // `busy` returns how much of some CPUs was used since the last sample.
+  void SampleExclusiveCpus(const Pass& pass, absl::FunctionRef<Amount(const IdSet&)> busy);
   void SampleMemory(const Pass& pass);
   // `all_held` and `all_pods` are the whole machine's figures.
   void SampleNumaMemory(const Pass& pass, std::optional<Amount> all_held,
@@ -97,6 +105,7 @@ class LoadMeter {
   Time last_;
   std::optional<Time> pods_had_unwritten_;
   std::optional<CpuCounters> cpu_;
+  std::map<std::string, Intrusion> intrusions_;  // By pod UID.
   std::optional<IoCounters> io_;
   PodIoTracker pod_io_;
   PodMemory pod_memory_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/report.h"
+#include "core/units/id_set.h"
 
 namespace berth::plugin {
 
@@ -18,6 +19,7 @@ struct PodCharges {
   std::string uid;
   // By disk id: space that the pod reserved although it has no scratch folder to measure.
   std::map<std::string, Amount> unmeasured_space;
+  IdSet exclusive_cpus;
 };
 
 // A disk's used space, divided up by the latest measurement of its scratch folders.

@@ -11,6 +11,8 @@ std::optional<Shortfall> ShortfallUnder(Amount load, const AccountKey& key, cons
   const auto& [scope, id, resource] = key;
   // Huge pages that a pod has are its own, whatever others do.
   if (scope == Scope::kNode || resource.IsHugePages()) return std::nullopt;
+  // Berth has promised nothing of what the kubelet's static managers give out.
+  if (scope == Scope::kNuma && !node.can_pin()) return std::nullopt;
   const std::optional<PoolRef> pool = node.report().FindPool(scope, id);
   const Supply* supply = pool ? FindResource(node.report().SuppliesOf(*pool), resource) : nullptr;
   if (supply == nullptr) return std::nullopt;

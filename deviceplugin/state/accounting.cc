@@ -48,6 +48,7 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
     if (assignment == nullptr && demand.NeedsPools()) continue;
     Placement placement = assignment != nullptr ? assignment->placement : Placement{};
     if (demand.slots[Scope::kNuma].empty()) placement.numa_nodes.clear();
+    if (!demand.FollowsDevices() || !report->numa_refusal.empty()) placement.possible.clear();
     placement.volume_disks = VolumeDisks(demand, volumes, *report);
     if (demand.claims_inferred) {
       placement.volume_disks = InferredVolumeDisks(snapshot, *pod, placement.volume_disks);
@@ -55,13 +56,18 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
       // The volume's binding may be a moment behind the pod's.
       if (!pod->admitted && (assignment == nullptr || !demand.NeedsSlots())) continue;
     }
+    if (const auto held = snapshot.held->find(pod->kubelet_uid); held != snapshot.held->end())
+      placement.grants = CountByNumaNode(held->second, snapshot.survey->machine.topology);
     report->placements[pod->uid] = std::move(placement);
   }
 
   std::vector<Placement> placements;
   Accounting accounting{BuildNode(snapshot.node->facts, report, bound_pods, snapshot.survey->policy,
                                   volumes, &placements),
-                        std::move(volumes)};
+                        std::move(volumes),
+                        {},
+                        snapshot.ExclusiveCpus(),
+                        snapshot.taken_at};
   accounting.pods.reserve(pods.size());
   for (std::size_t at = 0; at < pods.size(); ++at) {
     const kube::Pod& pod = *pods[at];
@@ -71,8 +77,8 @@ Accounting AccountFor(const Snapshot& snapshot, const std::vector<PodPtr>& pods)
         (assignment->placement.numa_nodes.empty()
              ? pod.demand.PinsWithoutSlot()
              : pod.demand.slots[Scope::kNuma].empty() && assignment->slots[Scope::kNuma].empty());
-    accounting.pods.push_back(
-        {pods[at], std::move(placements[at]), report->placements.contains(pod.uid), released});
+    const bool decided = report->placements.contains(pod.uid) && placements[at].possible.empty();
+    accounting.pods.push_back({pods[at], std::move(placements[at]), decided, released});
   }
   return accounting;
 }

@@ -20,6 +20,9 @@ struct Accounting {
   Node node;  // With every one of `pods` charged.
   Volumes volumes;
   std::vector<PlacedPod> pods;
+  // Snapshot::ExclusiveCpus(), which also has pods that are not in `pods`, and the snapshot's time.
+  std::map<std::string, IdSet> exclusive;
+  Clock::time_point taken_at;
 };
 
 // Charges `pods` to the node. A pod with an assignment is charged where that says, and any other

@@ -4,7 +4,9 @@ namespace berth::plugin {
 
 void Assignment::Hold(Scope kind, const SlotIds& ids) {
   slots[kind].insert(ids.begin(), ids.end());
-  if (kind == Scope::kNuma && placement.numa_nodes.empty()) return;
+  if (kind == Scope::kNuma &&
+      (placement.numa_nodes.empty() || (pod && pod->demand.FollowsDevices())))
+    return;
   SetPools(placement, kind, ActualPools(PoolsOf(placement, kind), slots[kind]));
 }
 
@@ -16,7 +18,10 @@ std::string EncodeAssignments(const Assignments& assignments) {
     out.Key("numaSlots").Strings(assignment.slots[Scope::kNuma]);
     out.Key("diskSlots").Strings(assignment.slots[Scope::kDisk]).Key("diskPaths").BeginObject();
     for (const auto& [id, path] : assignment.disk_paths) out.Field(id, path);
-    out.EndObject().EndObject();
+    out.EndObject();
+    if (!assignment.exclusive_cpus.empty())
+      out.Field("exclusiveCpus", FormatIdList(assignment.exclusive_cpus));
+    out.EndObject();
   }
   return out.EndObject().EndObject().Take();
 }
@@ -29,6 +34,7 @@ absl::StatusOr<Assignments> DecodeAssignments(std::string text) {
     const std::optional<Placement> placement = kube::DecodePlacement(object["placement"]);
     if (!placement) return;
     Assignment& assignment = assignments[std::string(uid)] = {*placement};
+    assignment.exclusive_cpus = ParseIdList(object["exclusiveCpus"].Text()).value_or(IdSet());
     for (const Json id : object["numaSlots"]) assignment.slots[Scope::kNuma].insert(id.String());
     for (const Json id : object["diskSlots"]) assignment.slots[Scope::kDisk].insert(id.String());
     object["diskPaths"].ForEachMember([&](std::string_view id, Json path) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "core/units/id_set.h"
 #include "deviceplugin/state/slots.h"
 #include "kube/objects/pod.h"
 
@@ -20,13 +21,15 @@ struct Assignment {
   // The path of each of the pod's disks, by disk id. With it, a plugin that starts while a disk is
   // unmounted can tell that the pod's containers must not restart.
   std::map<std::string, std::string> disk_paths;
+  IdSet exclusive_cpus;  // All the threads of the cores that the pod has to itself.
 
   // These two are not saved.
   PodPtr pod;         // Its latest state. Null after a restart, until the API server has listed it.
   bool gone = false;  // The API server has shown that the pod was deleted or has ended.
 
   // Records ids that the kubelet gave to the pod, and corrects the placement to agree with them. A
-  // pod that runs unpinned holds NUMA slots too, and stays unpinned.
+  // pod that runs unpinned holds NUMA slots too, and stays unpinned. One with berth.dev/near
+  // follows its devices, wherever its slots are.
   void Hold(Scope kind, const SlotIds& ids);
 };
 
@@ -36,8 +39,10 @@ using Assignments = std::map<std::string, Assignment>;  // By Pod::kubelet_uid.
 //
 //   {"format":1,"pods":{UID:{"placement":{},"numaSlots":[],"diskSlots":[],"diskPaths":{}}}}
 //
-// Everything but the paths can be rebuilt from the kubelet and the API server. The file matters
-// when the kubelet restarts too: it demands its pods' ids before it can list those pods.
+// A pod with exclusive cores also has "exclusiveCpus", a list such as "4-7".
+// Everything but the paths can be rebuilt from the kubelet, the API server and the pods' cgroups.
+// The file matters when the kubelet restarts too: it demands its pods' ids before it can list those
+// pods.
 std::string EncodeAssignments(const Assignments& assignments);
 absl::StatusOr<Assignments> DecodeAssignments(std::string text);
 

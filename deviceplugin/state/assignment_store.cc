@@ -56,17 +56,17 @@ std::vector<PodPtr> AssignmentStore::Holders(Scope kind, const SlotIds& ids) con
   return holders;
 }
 
-void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement) {
+void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement,
+                             const IdSet& exclusive_cpus) {
   const std::lock_guard lock(mutex_);
-  assignments_.try_emplace(pod->kubelet_uid, Assignment{.placement = placement, .pod = pod});
-  MarkDirty();
-}
-
-void AssignmentStore::Repin(const std::string& uid, const std::vector<int>& numa_nodes) {
-  const std::lock_guard lock(mutex_);
-  const auto found = assignments_.find(uid);
-  if (found == assignments_.end()) return;
-  found->second.placement.numa_nodes = numa_nodes;
+  for (auto& [uid, other] : assignments_)
+    other.exclusive_cpus = Without(std::move(other.exclusive_cpus), exclusive_cpus);
+  Assignment& assignment =
+      assignments_.try_emplace(pod->kubelet_uid, Assignment{.placement = placement, .pod = pod})
+          .first->second;
+  assignment.placement.numa_nodes = placement.numa_nodes;
+  assignment.placement.possible = placement.possible;
+  assignment.exclusive_cpus = exclusive_cpus;
   MarkDirty();
 }
 

@@ -31,10 +31,9 @@ class AssignmentStore {
   // out the ids of a pod that was deleted by force while that pod is still running.
   std::vector<PodPtr> Holders(Scope kind, const SlotIds& ids) const;
 
-  // Records where a pod goes. A pod that has an assignment already keeps it.
-  void Assign(const PodPtr& pod, const Placement& placement);
-  // Moves the pin of a pod that has an assignment and holds no NUMA slot.
-  void Repin(const std::string& uid, const std::vector<int>& numa_nodes);
+  // Records where a pod goes. A pod that has an assignment already keeps its disks and slots, and
+  // only its pin moves. `exclusive_cpus` are taken from any pod that had them, which has ended.
+  void Assign(const PodPtr& pod, const Placement& placement, const IdSet& exclusive_cpus);
   // Records ids that the kubelet has given to a pod, and returns its corrected placement.
   Placement HoldSlots(const PodPtr& pod, Scope kind, const SlotIds& ids);
   // Records that `ids` have gone to a pod that is not known, so that it is not mistaken for the

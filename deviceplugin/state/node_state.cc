@@ -12,6 +12,7 @@ Snapshot NodeState::Get() const {
   const std::lock_guard lock(mutex_);
   Snapshot snapshot = facts_;
   snapshot.assignments = assignments_.All();
+  snapshot.taken_at = Clock::now();
   snapshot.serving = registered_ && !stopping_;
   return snapshot;
 }
@@ -111,6 +112,16 @@ void NodeState::SetSurvey(std::shared_ptr<const MachineSurvey> survey) {
   facts_.survey = std::move(survey);
 }
 
+void NodeState::AddHeldResources(HeldResources held) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [uid, resources] : *facts_.held) {
+    const auto pod = facts_.pods->find(uid);
+    if (pod != facts_.pods->end() && pod->second->phase != kube::Pod::Phase::kEnded)
+      held.try_emplace(uid, resources);
+  }
+  if (held != *facts_.held) facts_.held = std::make_shared<const HeldResources>(std::move(held));
+}
+
 void NodeState::SetScratchUsage(const std::string& disk,
                                 std::shared_ptr<const ScratchUsage> usage) {
   const std::lock_guard lock(mutex_);
@@ -143,6 +154,12 @@ void NodeState::MarkRegistered() {
 void NodeState::MarkStopping() {
   const std::lock_guard lock(mutex_);
   stopping_ = true;
+  WakeLocked();
+}
+
+void NodeState::MarkUninstalled() {
+  const std::lock_guard lock(mutex_);
+  facts_.uninstalled = true;
   WakeLocked();
 }
 

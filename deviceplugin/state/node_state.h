@@ -42,6 +42,9 @@ class NodeState {
   // From the reconcile loop.
   void SetSurvey(std::shared_ptr<const MachineSurvey> survey);
 
+  // From that loop, and from the kubelet's calls. It adds to what is known, and forgets the pods
+  // that have gone.
+  void AddHeldResources(HeldResources held);
   // From the threads that make and measure scratch folders. A null usage or an empty error
   // means none.
   void SetScratchUsage(const std::string& disk, std::shared_ptr<const ScratchUsage> usage);
@@ -51,6 +54,7 @@ class NodeState {
   // From the thread that registers with the kubelet, and from the one that gets SIGTERM.
   void MarkRegistered();
   void MarkStopping();
+  void MarkUninstalled();
 
   // Makes the reconcile loop take a turn after `delay`, although nothing here has changed.
   void Wake(Clock::duration delay);

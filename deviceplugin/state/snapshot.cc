@@ -18,6 +18,15 @@ const Assignment* Snapshot::AssignmentOf(const kube::Pod& pod) const {
   return found == assignments->end() ? nullptr : &found->second;
 }
 
+std::map<std::string, IdSet> Snapshot::ExclusiveCpus() const {
+  std::map<std::string, IdSet> cpus;
+  for (const auto& [uid, assignment] : *assignments) {
+    if (!uninstalled && assignment.pod && !assignment.gone && !assignment.exclusive_cpus.empty())
+      cpus[uid] = assignment.exclusive_cpus;
+  }
+  return cpus;
+}
+
 Snapshot Snapshot::WithPods(const std::vector<PodPtr>& listed) const {
   Snapshot newer = *this;
   PodsByUid by_uid;

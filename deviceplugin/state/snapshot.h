@@ -8,6 +8,7 @@
 #include "deviceplugin/host/machine.h"
 #include "deviceplugin/scratch/tree.h"
 #include "deviceplugin/state/assignment.h"
+#include "deviceplugin/state/kubelet_resources.h"
 #include "kube/objects/node_object.h"
 #include "kube/objects/volume_objects.h"
 
@@ -59,18 +60,24 @@ struct Snapshot {
   // The pods with inferred claims that were running already when this process first listed them.
   std::shared_ptr<const std::set<std::string>> ran_before;
   std::shared_ptr<const Assignments> assignments;  // Never null in what NodeState returns.
+  // What the kubelet has given to the pods for which that matters, once it has admitted them.
+  std::shared_ptr<const HeldResources> held = std::make_shared<HeldResources>();
   std::map<std::string, std::shared_ptr<const ScratchUsage>> scratch;  // By disk id.
   std::map<std::string, std::string> write_errors;  // By disk id. See HostDisk::write_error.
   std::shared_ptr<const MachineSurvey> survey;      // Set before the kubelet can call.
   // Whether the kubelet can count on the plugin. False until the plugin has first registered, and
   // again once it has been told to stop.
   bool serving = false;
+  bool uninstalled = false;  // No plugin will follow this one, so exclusive cores are given back.
+  Clock::time_point taken_at;
 
   // The pods that take room on the node: those that have not ended, and those that the kubelet has
   // admitted before the watch has shown them.
   std::vector<PodPtr> LivePods() const;
   const Assignment* AssignmentOf(const kube::Pod& pod) const;
 
+  // The CPUs that live pods have to themselves, by Pod::kubelet_uid.
+  std::map<std::string, IdSet> ExclusiveCpus() const;
   // Returns a copy whose pods are those of `listed`, a complete list that is newer than the watch.
   Snapshot WithPods(const std::vector<PodPtr>& listed) const;
 };

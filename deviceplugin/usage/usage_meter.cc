@@ -118,6 +118,8 @@ PodUsage UsageMeter::MeasurePod(const Snapshot& snapshot, const Node& node, cons
                               ? absl::UnavailableError(snapshot.survey->managers_unknown)
                               : CheckPin(cgroups, history.cgroup, spec->pin);
     status = Within("pin", status);
+    if (!spec->too_few_cores.empty())
+      status.Update(absl::FailedPreconditionError(spec->too_few_cores));
     status.Update(Within("disk limit", CheckLimits(machine, *spec, history)));
     measured.not_in_force = Message(status);
   }

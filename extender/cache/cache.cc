@@ -23,7 +23,8 @@ bool IsPlausible(const Placement& proposal, const Demand& demand) {
   std::size_t bytes = 0;
   for (const std::string& id : proposal.disks) bytes += id.size();
   for (const std::string& id : proposal.volume_disks) bytes += id.size();
-  return proposal.numa_nodes.size() <= demand.slots[Scope::kNuma].size() &&
+  return (proposal.possible.empty() || demand.FollowsDevices()) &&
+         proposal.numa_nodes.size() <= demand.slots[Scope::kNuma].size() &&
          proposal.disks.size() <= demand.slots[Scope::kDisk].size() &&
          proposal.volume_disks.size() <= demand.claims.size() && bytes <= kMaxProposedIdBytes;
 }

@@ -327,7 +327,7 @@ bool CachedNode::IsCompromise(const PendingPod& pod) const {
   if (!keeps_room_ && !demand.numa_preferred) return false;
   const Verdict verdict = Place(LedgerFor(pod, Respect::kEverybody), demand, policy_, volumes_);
   const Fit* fit = std::get_if<Fit>(&verdict);
-  return fit == nullptr || fit->placement.numa_nodes.size() < demand.slots[Scope::kNuma].size();
+  return fit == nullptr || RunsUnpinned(Ledger(), demand, fit->placement);
 }
 
 void CachedNode::AddRateCharges(const std::string& ns, RateCharges& sum) const {

@@ -42,6 +42,9 @@ void HoldForSuccessor(const RoomContext& context, const CachedNode& node, const 
   }
   if (hold.claims.empty()) return;
   hold.placement = node.PlacementOf(pod);
+  // The kubelet may give the pod's devices to any other pod, which must then fit beside them.
+  std::erase_if(hold.placement.grants,
+                [](const Grant& grant) { return !grant.resource.IsNative(); });
   context.holds.Put(node.name(), std::move(hold));
 }
 

@@ -115,8 +115,13 @@ absl::Status Binder::Post(const PendingPod& pod, const Reservation& reservation,
   }
   cache_.FinishBinding(pod.uid, status);
 
-  if (status.ok() && !pod.demand->slots[Scope::kNuma].empty() &&
-      reservation.placement.numa_nodes.empty()) {
+  bool unpinned = false;
+  if (status.ok() && pod.demand->numa_preferred) {
+    cache_.VisitNode(reservation.node, [&](const CachedNode& node) {
+      unpinned = RunsUnpinned(node.Ledger(), *pod.demand, reservation.placement);
+    });
+  }
+  if (unpinned) {
     events_.Record({.subject = kube::Event::OnPod(pod.ns, pod.name, pod.uid),
                     .reason = "RunsUnpinned",
                     .message = fmt::format("No NUMA node of {} can hold the pod. It runs unpinned, "

@@ -184,7 +184,7 @@ std::vector<StatedNumaNode> ReadNumaNodes(const Setting& list) {
 
 Profile ReadProfile(const Setting& setting, const Types& types) {
   setting.WithKeys({"name", "nodeSelector", "mode", "outsideLoad", "diskLimits", "resources",
-                    "numaNodes", "disks"});
+                    "numaNodes", "disks", "topologyManagerPolicy"});
   Profile profile;
   setting["name"].Read(profile.name);
   for (const auto& [label, value] : setting["nodeSelector"].Members()) {
@@ -196,6 +196,8 @@ Profile ReadProfile(const Setting& setting, const Types& types) {
   profile.load_only_scores = outside_load == 1;
   profile.load_evicts = outside_load == 2;
   setting["diskLimits"].Read(profile.disk_limits);
+  profile.single_numa_node =
+      setting["topologyManagerPolicy"].OneOf({"single-numa-node", "best-effort", "none"}) == 0;
   profile.resources = ReadResources(setting["resources"], types, false);
   profile.numa_nodes = ReadNumaNodes(setting["numaNodes"]);
   if (setting["disks"].present()) profile.disks.clear();

@@ -19,6 +19,23 @@ std::vector<std::string> StringsOf(Json list) {
   return texts;
 }
 
+absl::Status DecodeHeldAmounts(Json object, Amounts& amounts) {
+  return object.TryEachMember([&](std::string_view name, Json quantity) {
+    const std::optional<Resource> resource = Resource::NamedByPod(name);
+    if (!resource) return absl::OkStatus();
+    const absl::StatusOr<Amount> amount = ParseQuantity(quantity.Text(), *resource, Rounding::kUp);
+    if (amount.ok()) amounts.Set(*resource, *amount);
+    return amount.status();
+  });
+}
+
+void EncodeHeldAmounts(const Amounts& amounts, JsonWriter& out) {
+  out.BeginObject();
+  for (const auto& [resource, amount] : amounts)
+    out.Field(resource.name(), FormatQuantity(amount, resource));
+  out.EndObject();
+}
+
 // Only what is needed to charge the pod.
 std::optional<Demand> DecodeHeldDemand(Json object) {
   Demand demand{.claims = StringsOf(object["chargedClaims"]),
@@ -31,15 +48,9 @@ std::optional<Demand> DecodeHeldDemand(Json object) {
           static_cast<int>(std::clamp<Amount>(count.Integer().value_or(0), 0, kMaxSlots)));
     }
   }
-  const absl::Status status =
-      object["requests"].TryEachMember([&](std::string_view name, Json quantity) {
-        const std::optional<Resource> resource = Resource::NamedByPod(name);
-        if (!resource) return absl::OkStatus();
-        const absl::StatusOr<Amount> amount =
-            ParseQuantity(quantity.Text(), *resource, Rounding::kUp);
-        if (amount.ok()) demand.requests.Set(*resource, *amount);
-        return amount.status();
-      });
+  demand.exclusive = object["exclusive"].Bool() == true;
+  absl::Status status = DecodeHeldAmounts(object["requests"], demand.requests);
+  status.Update(DecodeHeldAmounts(object["guaranteed"], demand.static_needs.amounts));
   return status.ok() ? std::optional(std::move(demand)) : std::nullopt;
 }
 
@@ -78,11 +89,10 @@ std::string EncodeHolds(std::string_view writer, std::span<const Hold> holds, Sa
     out.Field(
         "until",
         FormatTime(std::chrono::ceil<std::chrono::seconds>(now.wall + (hold.until - now.steady))));
-    out.Key("priority").Int(demand.priority).Key("requests").BeginObject();
-    for (const auto& [resource, amount] : demand.requests) {
-      out.Field(resource.name(), FormatQuantity(amount, resource));
-    }
-    out.EndObject();
+    EncodeHeldAmounts(demand.requests, out.Key("priority").Int(demand.priority).Key("requests"));
+    if (const Amounts& amounts = demand.static_needs.amounts; !amounts.empty())
+      EncodeHeldAmounts(amounts, out.Key("guaranteed"));
+    if (demand.exclusive) out.Key("exclusive").Bool(true);
     for (const Scope kind : kPoolKinds) out.Key(SlotsKey(kind)).Ints(demand.slots[kind]);
     out.Key("chargedClaims").Strings(demand.claims);
     if (demand.claims_inferred) out.Key("claimsInferred").Bool(true);

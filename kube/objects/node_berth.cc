@@ -88,7 +88,14 @@ absl::Status ReadNumaNode(Json object, NumaNode& numa) {
   numa.cpus = object["cpus"].Text();
   BERTH_ASSIGN_OR_RETURN(numa.distances, ReadNumbers(object, "distances"));
   BERTH_ASSIGN_OR_RETURN(numa.resources, ReadSupplies(object));
-  return absl::OkStatus();
+  numa.threads_per_core = std::max(ReadNumber(object["threadsPerCore"]).value_or(1), 1);
+  if (object["kubelet"].size() > 256) return Invalid("kubelet must be a map of at most 256 names");
+  return Within("kubelet", object["kubelet"].TryEachMember([&](std::string_view name, Json counts) {
+    KubeletSupply& supply = numa.kubelet.emplace_back(KubeletSupply{Resource::Named(name)});
+    absl::Status read = ReadAmount(counts, "total", supply.resource, Rounding::kDown, supply.total);
+    read.Update(ReadAmount(counts, "free", supply.resource, Rounding::kDown, supply.free));
+    return Within(name, read);
+  }));
 }
 
 absl::Status ReadDisk(Json object, Disk& disk) {
@@ -155,6 +162,7 @@ absl::StatusOr<Report> ReadReport(Json status) {
   }
   report.load_only_scores = status["outsideLoad"].Text() == "score";
   report.numa_refusal = status["numaRefusal"].Text();
+  report.single_numa_node = status["singleNumaNode"].Bool().value_or(false);
   report.plugin_stopping = status["pluginStopping"].Bool().value_or(false);
   report.disk_limits = status["diskLimits"].Bool().value_or(true);
   const Json plugin = status["plugin"];
@@ -166,6 +174,11 @@ absl::StatusOr<Report> ReadReport(Json status) {
   status["placements"].ForEachMember([&](std::string_view uid, Json object) {
     if (auto placement = DecodePlacement(object)) report.placements.emplace(uid, *placement);
   });
+  BERTH_RETURN_IF_ERROR(
+      Within("exclusive", status["exclusive"].TryEachMember([&](std::string_view uid, Json object) {
+        ExclusiveCpus& own = report.exclusive[std::string(uid)] = {object["cpus"].String()};
+        return ReadAmount(object, "external", kCpu, Rounding::kUp, own.external);
+      })));
   report.volumes = ReadTexts(status["volumes"]);
   report.unenforced = ReadTexts(status["unenforced"]);
   for (const Json object : status["overruns"]) {
@@ -231,8 +244,10 @@ std::set<std::string> UnknownReportKeys(Json object) {
   check_pool(
       status,
       "observedAt profile mode outsideLoad numaRefusal resources numaNodes disks placements "
-      "volumes unenforced overruns shortfalls conditions summary pluginStopping diskLimits plugin");
-  for (const Json numa : status["numaNodes"]) check_pool(numa, "id cpus distances resources");
+      "volumes unenforced overruns shortfalls conditions summary pluginStopping diskLimits plugin "
+      "singleNumaNode exclusive");
+  for (const Json numa : status["numaNodes"])
+    check_pool(numa, "id cpus distances resources threadsPerCore kubelet");
   for (const Json disk : status["disks"]) {
     check_pool(disk,
                "id path device class numaNodes default scratch healthy reason resources holds "
@@ -241,10 +256,14 @@ std::set<std::string> UnknownReportKeys(Json object) {
   return unknown;
 }
 
+bool NeedsMending(const Condition& condition) {
+  return condition.reason != kDirectIoOnly && condition.reason != kStaticManager;
+}
+
 std::vector<std::string> Problems(const Report& report) {
   std::vector<std::string> types;
   for (const Condition& condition : report.conditions) {
-    if (condition.reason != kDirectIoOnly) types.push_back(condition.type);
+    if (NeedsMending(condition)) types.push_back(condition.type);
   }
   return types;
 }

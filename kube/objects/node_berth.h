@@ -42,8 +42,11 @@ std::set<std::string> UnknownReportKeys(Json object);
 
 // The reason of the condition which says that cgroup v1 can limit only direct I/O.
 inline constexpr const char* kDirectIoOnly = "DirectIoOnly";
-// Returns the types of the conditions that an administrator should mend. kDirectIoOnly is left out,
-// because it is no fault of the node.
+// The reason of the condition which says that the kubelet pins pods, and Berth does not.
+inline constexpr const char* kStaticManager = "StaticManager";
+// False for those two, which are no fault of the node.
+bool NeedsMending(const Condition& condition);
+// Returns the types of the conditions that an administrator should mend.
 std::vector<std::string> Problems(const Report& report);
 
 // Writes a time in RFC 3339, in UTC and to the second.

@@ -56,6 +56,20 @@ void WriteSupplies(JsonWriter& out, const Supplies& supplies) {
   out.EndObject();
 }
 
+void WriteNumaNode(JsonWriter& out, const NumaNode& numa) {
+  out.Key("id").Int(numa.id).Field("cpus", numa.cpus);
+  if (numa.threads_per_core != 1) out.Key("threadsPerCore").Int(numa.threads_per_core);
+  if (!numa.distances.empty()) out.Key("distances").Ints(numa.distances);
+  WriteSupplies(out, numa.resources);
+  if (numa.kubelet.empty()) return;
+  out.Key("kubelet").BeginObject();
+  for (const auto& [resource, total, free] : numa.kubelet) {
+    out.Key(resource.name()).BeginObject().Field("total", FormatQuantity(total, resource));
+    out.Field("free", FormatQuantity(free, resource)).EndObject();
+  }
+  out.EndObject();
+}
+
 void WriteDisk(JsonWriter& out, const Disk& disk) {
   out.Field("id", disk.id);
   WriteIfAny(out, "path", disk.path);
@@ -104,6 +118,7 @@ void WriteReport(JsonWriter& out, const Report& report) {
   out.Field("mode", ModeName(report.mode));
   if (report.load_only_scores) out.Field("outsideLoad", "score");
   WriteIfAny(out, "numaRefusal", report.numa_refusal);
+  if (report.single_numa_node) out.Key("singleNumaNode").Bool(true);
   if (report.plugin_stopping) out.Key("pluginStopping").Bool(true);
   if (!report.disk_limits) out.Key("diskLimits").Bool(false);
   if (const PluginPod& plugin = report.plugin; !plugin.name.empty()) {
@@ -111,14 +126,15 @@ void WriteReport(JsonWriter& out, const Report& report) {
     out.Key("port").Int(plugin.port).EndObject();
   }
   WriteSupplies(out, report.resources);
-  WriteList(out, "numaNodes", report.numa_nodes, [&](const NumaNode& numa) {
-    out.Key("id").Int(numa.id).Field("cpus", numa.cpus);
-    if (!numa.distances.empty()) out.Key("distances").Ints(numa.distances);
-    WriteSupplies(out, numa.resources);
-  });
+  WriteList(out, "numaNodes", report.numa_nodes,
+            [&](const NumaNode& numa) { WriteNumaNode(out, numa); });
   WriteList(out, "disks", report.disks, [&](const Disk& disk) { WriteDisk(out, disk); });
   WriteMap(out, "placements", report.placements,
            [&](const Placement& placement) { out.Raw(EncodePlacement(placement)); });
+  WriteMap(out, "exclusive", report.exclusive, [&](const ExclusiveCpus& own) {
+    out.BeginObject().Field("cpus", own.cpus);
+    out.Field("external", FormatQuantity(own.external, kCpu)).EndObject();
+  });
   const auto text = [&](const std::string& value) { out.String(value); };
   WriteMap(out, "volumes", report.volumes, text);
   WriteMap(out, "unenforced", report.unenforced, text);

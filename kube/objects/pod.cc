@@ -8,6 +8,7 @@
 #include "core/model/report.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
+#include "kube/objects/pod_pinning.h"
 #include "kube/objects/pod_relations.h"
 #include "kube/objects/pod_warnings.h"
 
@@ -51,6 +52,7 @@ class ResourceReader {
         pod.pod_level.Set(limit.resource, limit.amount);
       }
     }
+    pod.guaranteed = limits_equal_requests_ && pod.pod_level.empty();
     if (status_.IsObject()) CountResize(pod);
     pod.overhead = List(spec_["overhead"]);
     return pod;
@@ -138,28 +140,23 @@ class ResourceReader {
   Container ReadContainer(Json object, Container::Kind kind) {
     // A request that is left out defaults to the limit.
     Container container{object["name"].String(), kind, List(object["resources"]["limits"])};
+    const Amount cpu_limit = container.requests[kCpu];
+    const Amount memory_limit = container.requests[kMemory];
     for (const Amounts::Entry& request : List(object["resources"]["requests"])) {
       container.requests.Set(request.resource, request.amount);
     }
+    limits_equal_requests_ &= cpu_limit > 0 && container.requests[kCpu] == cpu_limit &&
+                              memory_limit > 0 && container.requests[kMemory] == memory_limit;
     return container;
   }
 
   Json spec_;
   Json status_;
   bool resize_infeasible_ = false;
+  bool limits_equal_requests_ = true;      // For CPU and memory, in every container so far.
   std::vector<Resource> other_resources_;  // Those of the pod that are not in kWellKnownNames.
   std::string problem_;
 };
-
-// Whether an annotation that has two values has the second.
-bool Switch(Json annotations, std::string_view key, std::string_view usual, std::string_view other,
-            std::string& problem) {
-  const std::string_view value = Trim(annotations[key].Text());
-  if (!value.empty() && value != usual && value != other) {
-    problem = fmt::format("{} is {}; write {} or {}", key, Quoted(value), usual, other);
-  }
-  return value == other;
-}
 
 // "namespace/name"; empty for a volume of another kind.
 std::string ClaimOf(Json volume, const Pod& pod) {
@@ -259,22 +256,6 @@ void ReadDeviceContainers(Json spec, const PodResources& resources, Pod& pod) {
   }
 }
 
-void ReadNumaCount(Json annotation, Demand& demand) {
-  if (annotation.IsNull()) return;
-  const std::string_view text = Trim(annotation.Text());
-  const std::int64_t count = ParseInteger(text).value_or(0);
-  std::vector<int>& slots = demand.slots[Scope::kNuma];
-  if (count < 1 || count > static_cast<std::int64_t>(kMaxPools)) {
-    demand.problem = fmt::format("{} is {}; write a whole number from 1 to {}",
-                                 kNumaCountAnnotation, Quoted(text), kMaxPools);
-  } else if (slots.empty()) {
-    slots.assign(count, 1);
-  } else if (std::ssize(slots) != count) {
-    demand.problem = fmt::format("{} is {} but the pod asks for {}: {}; remove one of the two",
-                                 kNumaCountAnnotation, count, kNuma.name(), slots.size());
-  }
-}
-
 void ReadTraits(Json object, Pod& pod) {
   const Json metadata = object["metadata"];
   const Json spec = object["spec"];
@@ -348,11 +329,7 @@ Pod DecodePod(Json object) {
   Demand& demand = pod.demand = DemandOf(resources);
   demand.priority = static_cast<std::int32_t>(
       std::clamp<std::int64_t>(spec["priority"].Integer().value_or(0), INT32_MIN, INT32_MAX));
-  ReadNumaCount(annotations[kNumaCountAnnotation], demand);
-  demand.numa_preferred =
-      Switch(annotations, kNumaPolicyAnnotation, "required", "preferred", demand.problem);
-  demand.bind_memory =
-      !Switch(annotations, kNumaMemoryAnnotation, "strict", "none", demand.problem);
+  ReadPinning(annotations, resources, demand);
   const std::string_view disk_class = Trim(annotations[kDiskClassAnnotation].Text());
   if (disk_class.size() <= kLongestDiskClass) {
     demand.disk_class = disk_class;
@@ -376,34 +353,10 @@ Pod DecodePod(Json object) {
 
   if (const Json proposal = annotations[kPlacementAnnotation]; proposal.IsText()) {
     const auto document = JsonDocument::Parse(proposal.String());
-    if (document.ok()) pod.proposal = DecodePlacement(document->root());
+    if (document.ok() && document->root()["grants"].IsNull())
+      pod.proposal = DecodePlacement(document->root());
   }
   return pod;
-}
-
-std::string EncodePlacement(const Placement& placement) {
-  JsonWriter out;
-  out.BeginObject().Key("numaNodes").Ints(placement.numa_nodes);
-  out.Key("disks").Strings(placement.disks);
-  if (!placement.volume_disks.empty()) out.Key("volumeDisks").Strings(placement.volume_disks);
-  return out.EndObject().Take();
-}
-
-std::optional<Placement> DecodePlacement(Json object) {
-  if (!object.IsObject()) return std::nullopt;
-  for (const char* key : {"numaNodes", "disks", "volumeDisks"}) {
-    const Json list = object[key];
-    if ((!list.IsNull() && !list.IsArray()) || list.size() > kMaxPools) return std::nullopt;
-  }
-  Placement placement;
-  for (const Json item : object["numaNodes"]) {
-    const std::optional<std::int64_t> id = item.Integer();
-    if (!id || *id < 0 || *id > INT32_MAX) return std::nullopt;
-    placement.numa_nodes.push_back(static_cast<int>(*id));
-  }
-  for (const Json id : object["disks"]) placement.disks.push_back(id.String());
-  for (const Json id : object["volumeDisks"]) placement.volume_disks.push_back(id.String());
-  return placement;
 }
 
 }  // namespace berth::kube

@@ -11,6 +11,7 @@
 #include "core/model/hold.h"
 #include "core/model/placement.h"
 #include "core/model/pod_traits.h"
+#include "kube/objects/placement_json.h"
 #include "kube/objects/scratch_layout.h"
 #include "support/json.h"
 
@@ -21,6 +22,8 @@ inline constexpr std::string_view kVolumesAnnotation = "berth.dev/volumes";
 inline constexpr std::string_view kNumaCountAnnotation = "berth.dev/numa-count";
 inline constexpr std::string_view kNumaPolicyAnnotation = "berth.dev/numa-policy";
 inline constexpr std::string_view kNumaMemoryAnnotation = "berth.dev/numa-memory";
+inline constexpr std::string_view kCpuPolicyAnnotation = "berth.dev/cpu-policy";
+inline constexpr std::string_view kNearAnnotation = "berth.dev/near";
 inline constexpr std::string_view kDiskClassAnnotation = "berth.dev/disk-class";
 // The extender changes this on a Node to make the scheduler try all waiting pods again, and on a
 // pod to make it try that pod.
@@ -29,7 +32,8 @@ inline constexpr std::string_view kWakeAnnotation = "berth.dev/wake";
 inline constexpr std::string_view kPodAnnotations[] = {
     kNumaCountAnnotation,      kNumaPolicyAnnotation,    kNumaMemoryAnnotation,
     kDiskClassAnnotation,      kVolumesAnnotation,       kScratchPathsAnnotation,
-    kScratchVolumesAnnotation, kScratchMountsAnnotation, kPlacementAnnotation};
+    kScratchVolumesAnnotation, kScratchMountsAnnotation, kPlacementAnnotation,
+    kCpuPolicyAnnotation,      kNearAnnotation};
 
 // On a namespace or a pod, "true" makes the webhook send the pod to Berth's scheduler.
 inline constexpr std::string_view kManagedLabel = "berth.dev/managed";
@@ -96,10 +100,5 @@ std::string DescribeCollision(const Pod& pod);
 
 // The controller that an object's metadata names. Its kind is empty if there is none.
 PodOwner DecodeOwner(Json metadata);
-
-// Returns the JSON that is the value of the annotation berth.dev/placement.
-std::string EncodePlacement(const Placement& placement);
-// Returns nothing if `object` does not have the form that EncodePlacement() writes.
-std::optional<Placement> DecodePlacement(Json object);
 
 }  // namespace berth::kube

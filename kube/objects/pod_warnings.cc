@@ -15,6 +15,7 @@ constexpr std::size_t kMostAnnotationWarnings = 3;
 
 // Where something called `key` belongs, if it is Berth's but is no annotation of pods.
 std::string_view ProperPlace(std::string_view key) {
+  if (key == kExclusiveCores.name()) return "what berth.dev/cpu-policy: exclusive asks for";
   if (std::ranges::count(kWellKnownNames, key) != 0) {
     return "a resource, and belongs under a container's resources.limits";
   }

@@ -23,6 +23,11 @@ def sampling_cost:
   part("fill") | map(select(.nodes > 100)) | group_by(.strategy)
   | map(sort_by(.setup) | .[0].filled_percent - .[1].filled_percent) | max;
 
+# The median over the rounds of a service's p99 in one case, over the same alone.
+def p99_over_alone($part; $case):
+  def p99_of($name): part($part) | map(select(.case == $name).p99_ms) | median;
+  p99_of("alone") as $alone | p99_of($case) | over($alone);
+
 def over_echo($figure): .echo[$figure] as $whole | .berth[$figure] | over($whole);
 
 def at_most($name; $limit): {name: $name, value: .[$name], target: "at most \($limit)", met: (.[$name] <= $limit)};
@@ -65,6 +70,8 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     plugin_admission_p99_ms: $plugin.admission_p99_ms,
     webhook_added_p99_ms: (part("webhook")[0] | if . then .labelled.p99_ms - .plain.p99_ms else null end),
     steady_writes: $plugin.writes,
+    shared_p99_over_alone: p99_over_alone("exclusive"; "shared"),
+    exclusive_p99_over_alone: p99_over_alone("exclusive"; "exclusive"),
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     pack_stranded_over_first_fit_skewed: $placement.skewed_100.pack_stranded_over_first_fit,
     spread_stranded_minus_first_fit: $placement.spread_stranded_minus_first_fit,
@@ -75,6 +82,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     plan_s: ([$placement.plan_spread_seconds, $placement.plan_pack_seconds] | max)
   }
 + {details: {$bursts, $verbs, fill: part("fill"), only_fit: part("needle"), $plugin, $placement, webhook: part("webhook")[0],
+             exclusive: part("exclusive"),
              waits: (part("wait") | group_by(.case) | map(.[0].case as $case | map(.seconds) | sort
                | {$case, least_s: min, median_s: median, p99_s: p99, most_s: max}))}}
 | .targets = ([
@@ -88,7 +96,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     at_most("once_it_fits_s"; 10), at_most("failed_bind_s"; 5),
     at_most("sampling_cost_points"; 1), at_least("filled_percent"; 90), under("recheck_refused_percent"; 2),
     at_most("plugin_rss_mib"; 25), at_most("plugin_cpu_percent"; 0.3), at_most("plugin_admission_p99_ms"; 20),
-    under("webhook_added_p99_ms"; 10),
+    under("webhook_added_p99_ms"; 10), at_most("exclusive_p99_over_alone"; 1.1),
     # The time watched can hold two heartbeats.
     at_most("steady_writes"; 2),
     at_most("spread_stranded_minus_first_fit"; 0), at_most("spread_nodes_over_80_percent"; 10),

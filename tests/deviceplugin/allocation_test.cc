@@ -300,7 +300,7 @@ TEST_F(AllocationTest, ACgroupThatHangsHoldsUpNoOtherPod) {
 }
 
 TEST_F(AllocationTest, NothingIsPinnedUntilTheKubeletHasSaidWhoOwnsTheCpusets) {
-  kubelet_.managers = absl::UnavailableError("away");
+  kubelet_.allocatable = absl::UnavailableError("away");
   Restart();
   const TestPod pod{"a", kWholeNumaNode, kOnOne};
   Put(pod);
@@ -311,9 +311,9 @@ TEST_F(AllocationTest, NothingIsPinnedUntilTheKubeletHasSaidWhoOwnsTheCpusets) {
   EXPECT_EQ(report.conditions.back().reason, "KubeletUnreachable");
   EXPECT_EQ(host_.Read(admitted.cgroup + "/cpuset.cpus"), "");
 
-  kubelet_.managers = StaticManagers{};
+  kubelet_.allocatable = KubeletResources{};
   Turn();
-  kubelet_.managers = absl::UnavailableError("away again");
+  kubelet_.allocatable = absl::UnavailableError("away again");
   EXPECT_EQ(Turn().numa_refusal, "");
   EXPECT_TRUE(PreStart(Scope::kNuma).ok());
   EXPECT_EQ(host_.Read(admitted.cgroup + "/cpuset.cpus"), "2-3");

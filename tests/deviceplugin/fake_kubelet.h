@@ -19,16 +19,16 @@ class FakePodResources : public PodResourcesApi {
     --refusals;
     return absl::ResourceExhaustedError("rate limit");
   }
-  absl::StatusOr<StaticManagers> Managers() override {
+  absl::StatusOr<KubeletResources> Allocatable(bool) override {
     const std::lock_guard lock(mutex);
-    return managers;
+    return allocatable;
   }
 
   std::mutex mutex;
   std::vector<ListedPod> pods;
   std::function<void()> on_list;
   int refusals = 0;  // How many lists fail. If negative, all do.
-  absl::StatusOr<StaticManagers> managers = StaticManagers{};
+  absl::StatusOr<KubeletResources> allocatable = KubeletResources{};
 };
 
 // The kubelet's side of the device plugin API, over real sockets. As the kubelet does, it deletes

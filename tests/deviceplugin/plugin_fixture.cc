@@ -27,7 +27,7 @@ void PluginTest::Restart(StateFileIs file) {
   if (file == StateFileIs::kLost) host_.Remove(path);
   scratch_.reset();
   state_ = std::make_unique<NodeState>(host_.path() + "/" + path);
-  enforcer_ = std::make_unique<Enforcer>(recorder_);
+  enforcer_ = std::make_unique<Enforcer>(recorder_, host_.path() + "/var/lib/berth/exclusive-cpus");
   placer_ = std::make_unique<PodPlacer>(*state_, source_, recorder_);
   preparer_ = std::make_unique<PodPreparer>(*state_, *enforcer_, folder_timeout_);
   allocator_ = std::make_unique<SlotAllocator>(*state_, kubelet_, source_, *placer_, *preparer_,

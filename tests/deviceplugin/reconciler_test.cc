@@ -66,7 +66,10 @@ TEST_F(ReconcilerTest, APlanIsKeptUntilSomethingThatItIsMadeFromChanges) {
       {"the profile", [&] { config_.profiles[0].disk_limits = false; }},
       {"load", [&] { host_.SetHeldMemory(7000, 0); }},
       {"a disk", [&] { host_.SetMounts({"259:0 / /mnt/disks/a ro"}); }},
-      {"the kubelet", [&] { kubelet_.managers = StaticManagers{.cpu = true}; }},
+      {"the kubelet",
+       [&] {
+         kubelet_.allocatable = KubeletResources{.cpus = {1, 2, 3}};
+       }},
       {"stopping", [&] { state_->MarkStopping(); }}};
   config_.damping.rise_samples = 1;
   for (const auto& [name, change] : changes) {
@@ -109,7 +112,7 @@ TEST_F(ReconcilerTest, WritesNoCpusetInScheduleModeOrBesideAStaticManager) {
   const Admitted pod = Start({"a"});
   Turn();
   config_.profiles[0].mode = Mode::kEnforce;
-  kubelet_.managers = StaticManagers{.memory = true};
+  kubelet_.allocatable = KubeletResources{.memory = {{kMemory, 1 << 30, {0}}}};
   EXPECT_EQ(Turn().numa_refusal, "the kubelet's static memory manager owns the pods' cpusets");
   EXPECT_EQ(host_.Read(pod.cgroup + "/cpuset.cpus"), "");
 }

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <ctime>
 #include <optional>
+#include <random>
 #include <thread>
 
 namespace berth {
@@ -23,6 +24,8 @@ struct Options {
   double seconds = 3600;
   double cores = 0;
   std::size_t memory = 0;
+  std::size_t growth = 0;
+  double serve = 0;
   std::string file;
   std::size_t rate = 0;
   std::size_t block = 256 << 10;
@@ -48,6 +51,38 @@ void* TouchedPages(std::size_t bytes) {
   if (pages == MAP_FAILED) Die("map memory");
   std::memset(pages, 0xB5, bytes);
   return pages;
+}
+
+// Takes `bytes` of memory at `rate` bytes a second, or at once if that is 0.
+void Grow(std::size_t bytes, std::size_t rate) {
+  const std::size_t step = rate == 0 ? bytes : 1 << 20;
+  const auto start = Clock::now();
+  for (std::size_t held = 0; held < bytes; held += step) {
+    if (rate > 0)
+      std::this_thread::sleep_until(start +
+                                    Seconds(static_cast<double>(held) / static_cast<double>(rate)));
+    TouchedPages(step);
+  }
+}
+
+// Acts as a service of one thread, whose requests arrive at random and need 0.5 ms of CPU each. A
+// request's time runs from its arrival, so it includes the wait for a CPU and for earlier requests.
+void Serve(const Options& options) {
+  constexpr double kWorkSeconds = 0.0005;
+  std::mt19937 random(1);
+  std::exponential_distribution<double> gap(options.serve);
+  std::vector<double> milliseconds;
+  const auto start = Clock::now();
+  for (Seconds arrival(0); arrival.count() < options.seconds; arrival += Seconds(gap(random))) {
+    std::this_thread::sleep_until(start + arrival);
+    for (const double done = CpuSeconds() + kWorkSeconds; CpuSeconds() < done;) continue;
+    milliseconds.push_back(1000 * Seconds(Clock::now() - start - arrival).count());
+  }
+  std::sort(milliseconds.begin(), milliseconds.end());
+  std::printf(R"({"requests":%zu,"median_ms":%.3f,"p99_ms":%.3f})"
+              "\n",
+              milliseconds.size(), milliseconds[milliseconds.size() / 2],
+              milliseconds[milliseconds.size() * 99 / 100]);
 }
 
 // Paces by the whole process's CPU time, so the disk thread's work counts towards `cores`.
@@ -116,7 +151,7 @@ void Run(const Options& options) {
   sigaddset(&ending, SIGINT);
   pthread_sigmask(SIG_BLOCK, &ending, nullptr);
 
-  if (options.memory > 0) TouchedPages(options.memory);
+  Grow(options.memory, options.growth);
   std::optional<DiskHog> disk;
   if (!options.file.empty()) disk.emplace(options);
   std::fputs("started\n", stderr);
@@ -145,6 +180,11 @@ void Describe(CLI::App& app, Options& options) {
       ->check(CLI::PositiveNumber);
   app.add_option("--cpu", options.cores, "Cores to use")->check(CLI::Range(0.0, 1024.0));
   app.add_option("--memory", options.memory, "Memory to hold")->transform(size);
+  app.add_option("--growth", options.growth, "Bytes a second at which to take the memory")
+      ->transform(size);
+  app.add_option(
+      "--serve", options.serve,
+      "Instead of all that, answer this many requests a second, and print how long they took");
   app.add_option("--file", options.file, "File to write or read; it is left behind");
   app.add_option("--rate", options.rate, "Bytes a second; 0 is flat out")->transform(size);
   app.add_option("--block", options.block, "Bytes in one operation")
@@ -164,7 +204,7 @@ int main(int argc, char** argv) try {
   CLI::App app("Loads the machine, then prints what it achieved as one line of JSON.");
   berth::Describe(app, options);
   CLI11_PARSE(app, argc, argv);
-  berth::Run(options);
+  options.serve > 0 ? berth::Serve(options) : berth::Run(options);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "berth-hog: %s\n", error.what());

@@ -37,6 +37,7 @@ profiles:
     nodeSelector: {e2e/profile: load}
     disks: [*a, *b]
 
+  - {name: real, nodeSelector: {e2e/profile: real}, outsideLoad: score, disks: [*a, *b]}
   - {<<: *base, name: observe, nodeSelector: {e2e/profile: observe}, mode: observe}
   - {<<: *base, name: schedule, nodeSelector: {e2e/profile: schedule}, mode: schedule}
   - {<<: *base, name: unlimited, nodeSelector: {e2e/profile: unlimited}, diskLimits: false}

@@ -1,13 +1,14 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # `up` and `down`.
 
-# Sets $nodes, $chart and $values.
+# Sets $nodes, $smt, $chart and $values.
 parse_up_options() {
   local numa=false control_plane_only=false
-  nodes=(local) chart=true values=()
+  nodes=(local) smt=false chart=true values=()
   while (($#)); do
     case $1 in
       --numa) numa=true ;;
+      --smt) numa=true smt=true ;;
       --no-chart) chart=false ;;
       --control-plane-only) control_plane_only=true ;;
       --values)
@@ -70,7 +71,7 @@ lab_up() {
 
   umask 022
   mkdir -m 700 "$lab"
-  declare -p cache unpacked kubernetes_version tools nodes ip_version runtime containerd_root \
+  declare -p cache unpacked kubernetes_version tools nodes smt ip_version runtime containerd_root \
     kernel_root | sed 's/^declare -./declare -g/' >"$lab/settings"
   trap 'trap "" INT TERM HUP; lab_down' EXIT
   trap 'exit 130' INT TERM HUP

@@ -58,11 +58,12 @@ END
   (cd "$root" && find . | cpio --quiet --create --format newc) >"$lab/numa/initramfs.cpio"
 }
 
-# Prints the emulator's arguments for one socket: its CPUs, its memory and the disk on its bus.
-socket_arguments() {
-  local id=$1 disk=$2
+# numa_node_arguments ID CPUS DISK: prints the emulator's arguments for one NUMA node, with the disk
+# on its bus.
+numa_node_arguments() {
+  local id=$1 cpus=$2 disk=$3
   printf '%s\n' -object "memory-backend-ram,id=ram$id,size=2G" \
-    -numa "node,nodeid=$id,cpus=$((2 * id))-$((2 * id + 1)),memdev=ram$id" \
+    -numa "node,nodeid=$id,cpus=$cpus,memdev=ram$id" \
     -device "pxb-pcie,id=bus$id,bus=pcie.0,bus_nr=$((64 * id + 64)),numa_node=$id" \
     -device "pcie-root-port,id=port$id,bus=bus$id,chassis=$((id + 1))" \
     -drive "if=none,id=$disk,format=raw,cache=unsafe,file=$lab/numa-$disk.img,throttling.bps-total=$numa_disk_rate" \
@@ -72,14 +73,16 @@ socket_arguments() {
 numa_has_settled() { ! inside pgrep --pidfile /run/lab/qemu.pid || on_numa true; }
 
 start_emulator() {
-  local sockets
-  mapfile -t sockets < <(socket_arguments 0 a && socket_arguments 1 b)
+  local numa_nodes cpus=(0-1 2-3) smp=4,sockets=2,cores=2
+  # Each socket has a last-level cache of its own, so NUMA node 0 then has two.
+  ! $smt || cpus=(0-7 8-11) smp=12,sockets=3,cores=2,threads=2
+  mapfile -t numa_nodes < <(numa_node_arguments 0 "${cpus[0]}" a && numa_node_arguments 1 "${cpus[1]}" b)
   # An old processor, because newer ones make programs choose copy routines that emulate slowly.
   # One thread for all CPUs: with one each, QEMU 7.2 can freeze the machine when its kernel patches
   # its own code, as it does whenever the first CPU limit is set or the last is lifted.
   inside qemu-system-x86_64 -daemonize -pidfile /run/lab/qemu.pid -nodefaults -no-user-config \
     -display none -no-reboot -accel tcg,thread=single -machine q35 -cpu Nehalem \
-    -smp 4,sockets=2,cores=2 -m 4G -serial "file:$lab/numa/console.log" \
+    -smp "$smp" -m 4G -serial "file:$lab/numa/console.log" \
     -kernel "$lab/numa/kernel" -initrd "$lab/numa/initramfs.cpio" \
     -append "${numa_kernel_options[*]} ipv6.disable=$((ip_version == 4))" \
     -fsdev local,id=root,path=/,security_model=none,readonly=on,multidevs=remap \
@@ -87,7 +90,7 @@ start_emulator() {
     -netdev tap,id=net,ifname=tap0,script=no,downscript=no \
     -device virtio-net-pci,netdev=net,romfile= \
     -drive "if=none,id=system,format=raw,cache=unsafe,file=$lab/numa-system.img" \
-    -device virtio-blk-pci,drive=system,serial=lab-system "${sockets[@]}"
+    -device virtio-blk-pci,drive=system,serial=lab-system "${numa_nodes[@]}"
 }
 
 stop_emulator() {

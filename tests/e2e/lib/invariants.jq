@@ -2,7 +2,7 @@
 # and NodeBerths, in any order. It ignores outside load, so use it where load only scores.
 include "quantity";
 
-def requests: (.metadata.annotations["berth.dev/numa-count"] // 0 | tonumber) as $pinned
+def requests: (.metadata.annotations | .["berth.dev/numa-count"] // (if .["berth.dev/near"] then 1 else 0 end) | tonumber) as $pinned
   | [.spec.containers[].resources.requests | to_entries[]] | group_by(.key)
   | map({key: .[0].key, value: (map(.value | amount) | add)}) | from_entries
   | .["berth.dev/numa"] //= $pinned;
@@ -23,7 +23,7 @@ def disk_share: share("berth.dev/disk"; ["berth.dev/disk-bandwidth", "berth.dev/
 def charges:
   (.metadata.annotations["berth.dev/placement"] // "{}" | fromjson) as $placement
   | .spec.nodeName as $node | requests
-  | [{key: "\($node) numa \($placement.numaNodes[]?)", value: numa_share},
+  | [{key: "\($node) numa \($placement | .numaNodes[]?, .possibleNumaNodes[]?.id)", value: numa_share},
      {key: "\($node) disk \($placement.disks[]?)", value: disk_share}] | from_entries;
 
 def capacities: .resources | map_values(
@@ -69,12 +69,19 @@ def apply($type; $pod): $pod.metadata as {$uid, $name}
     then .violations += ["\($name) was running, and then stopped"] else . end
   | if $type == "DELETED" then del(.pods[$uid]) else .pods[$uid] = $pod end;
 
+# A pod with berth.dev/near is charged beside each device that it can get, until its node says which.
+def follow_devices($report):
+  reduce ($report.status.placements // {} | to_entries[]) as {$key, $value} (.;
+    if .charges[$key] and .pods[$key].metadata.annotations["berth.dev/near"]
+    then .charges[$key] = (.pods[$key] | .metadata.annotations["berth.dev/placement"] = ($value | tojson) | charges)
+    else . end);
+
 # etcd numbers all writes in one sequence, so resource versions order events of both kinds.
 def replay: reduce (map(select(.type != "ERROR")) | unique_by(.object.metadata.resourceVersion | tonumber))[] as {$type, $object}
   ({reports: {}, pods: {}, charges: {}, victims: {}, evicted: {}, violations: [], binds: 0, departures: 0};
    if $object.kind == "Pod" then apply($type; $object)
    elif $type == "DELETED" then del(.reports[$object.metadata.name])
-   else .reports[$object.metadata.name] = $object.status end);
+   else .reports[$object.metadata.name] = $object.status | follow_devices($object) end);
 
 # The nodes on which a waiting pod would fit the state's room.
 def nodes_with_room($pod): room as $room | ($pod | requests) as $requests

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# Checks five invariants across a fault:
+# Checks six invariants across a fault:
 #   1. no bind exceeds the room at that moment;
 #   2. no running pod loses its pin, its limit or its scratch data;
 #   3. no pod stays waiting while it fits;
 #   4. no pod stays waiting while evicting lower priorities would let it run;
-#   5. no victim dies in vain.
+#   5. no victim dies in vain;
+#   6. no other pod may run on an exclusive pod's cores. This one needs `record_cpusets` too.
 # Call `record_history`, run pods that `witness` describes, then `check_invariants`.
 
 # A script for `run=`. It ends, which the history shows, if the pod's pin or data is ever wrong.
@@ -41,6 +42,18 @@ record_watch() {
   done &>/dev/null
 }
 
+# record_cpusets NODE: samples where the processes of every pod there may run, until the test ends.
+record_cpusets() {
+  defer lab on "$1" rm -f /run/sampling-cpusets
+  lab on "$1" "$E2E_LIB/sample-cpusets" /run/sampling-cpusets >"$TEST_TMP/cpusets" &
+  eventually 60 grep -q processes "$TEST_TMP/cpusets"
+}
+
+cpuset_violations() {
+  [[ -e $TEST_TMP/cpusets ]] || return 0
+  jq -nrR -L "$E2E_LIB" 'include "cpusets"; [inputs | fromjson?] | violations' "$TEST_TMP"/{pods.history,cpusets}
+}
+
 history_violations() {
   jq -nrR -L "$E2E_LIB" 'include "invariants"; [inputs | fromjson?] | violations' "$TEST_TMP"/*.history
 }
@@ -57,6 +70,7 @@ limit_violations() {
 check_invariants() {
   eventually 30 prints "" history_violations
   eventually 10 limit_violations
+  prints "" cpuset_violations
 }
 
 # burst_across CMD...: two pods run, ten more arrive, and the fault strikes among them. The two

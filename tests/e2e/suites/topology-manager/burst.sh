@@ -32,9 +32,26 @@ END
   note "default scheduler, single-numa-node: $(tally stock)"
   expect_match "their reason" "$(query '[.items[].status.reason // empty] | unique[]' pods -l app=stock)" \
     '^(TopologyAffinity|UnexpectedAdmission)Error$'
+  sweep
+
+  eventually 60 prints true report .singleNumaNode numa
+  burst beside
+  eventually "$POD_TIMEOUT" prints "2 running, 4 waiting, 0 dead" tally beside
+  eventually 30 matches 'single-numa-node would reject' refusal_of \
+    "$(query 'first(.items[] | select(.spec.nodeName == null)).metadata.name' pods -l app=beside)"
+  note "Berth, single-numa-node: $(tally beside); free: $(report '[.numaNodes[].kubelet.cpu.free]' numa)"
+  prints '[0,1]' report '[.numaNodes[].kubelet.cpu.free | amount]' numa
+  # The next two take the room of these, as soon as the kubelet has it back.
+  # shellcheck disable=SC2046
+  delete_pods $(query '.items[] | select(.spec.nodeName).metadata.name' pods -l app=beside)
+  eventually "$POD_TIMEOUT" prints "2 running, 2 waiting, 0 dead" tally beside
+  sweep
 
   # Berth leaves such a node's cpusets alone, also for a pod that never met the extender.
-  eventually 60 matches static report .numaRefusal numa
+  probe_pod aligned numa=1 cpu=1 +cpu=1 +memory=48Mi | create
+  wait_running aligned
+  prints 1 jq '.cpusAtStart | length' <<<"$(last_report aligned)"
+  prints "" events_of RunsUnpinned aligned
   probe_pod refused numa=1 | create
   probe_pod direct numa=1 disk=1 bandwidth=5M nodeName=numa | create
   wait_refused refused 'static CPU or memory manager'
