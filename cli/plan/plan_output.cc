@@ -14,6 +14,19 @@ std::string ListOrDash(const Items& items) {
   return items.empty() ? "-" : fmt::format("{}", fmt::join(items, ","));
 }
 
+std::vector<int> PossibleNumaNodes(const Placement& placement) {
+  std::vector<int> ids;
+  for (const PossibleNumaNode& numa : placement.possible) ids.push_back(numa.id);
+  return ids;
+}
+
+// "0,1" for a pod that gets both NUMA nodes, and "0 or 1" for one where the kubelet will choose.
+std::string NumaColumn(const Planned& planned) {
+  if (planned.unpinned) return "unpinned";
+  if (planned.placement.possible.empty()) return ListOrDash(planned.placement.numa_nodes);
+  return fmt::format("{}", fmt::join(PossibleNumaNodes(planned.placement), " or "));
+}
+
 std::vector<std::string> DiskPaths(const Planned& planned) {
   const Report& report = planned.node_info->node.report();
   std::vector<std::string> paths;
@@ -44,8 +57,7 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
       continue;
     }
     ++placed;
-    table.Add({name, planned.node_info->object.name,
-               planned.unpinned ? "unpinned" : ListOrDash(planned.placement.numa_nodes),
+    table.Add({name, planned.node_info->object.name, NumaColumn(planned),
                ListOrDash(DiskPaths(planned))});
     for (const kube::Pod* victim : planned.victims) {
       ++preempted;
@@ -65,6 +77,9 @@ std::string PlanAsJson(std::span<const Planned> plan) {
     out.BeginObject().Field("name", planned.pod->name).Field("namespace", planned.pod->ns);
     placed ? out.Field("node", planned.node_info->object.name) : out.Key("node").Null();
     out.Key("numaNodes").Ints(planned.placement.numa_nodes);
+    if (!planned.placement.possible.empty()) {
+      out.Key("possibleNumaNodes").Ints(PossibleNumaNodes(planned.placement));
+    }
     out.Key("disks").Strings(planned.placement.disks);
     if (!planned.placement.volume_disks.empty()) {
       out.Key("volumeDisks").Strings(planned.placement.volume_disks);

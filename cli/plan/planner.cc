@@ -185,7 +185,7 @@ Planned Planner::Bind(const kube::Pod& pod, std::size_t node, Placement placemen
   const auto is_unbound = [&](const std::string& claim) {
     return cluster_.volume_rules.VolumeOf(claim, cluster_.volumes).empty();
   };
-  const bool unpinned = !pod.demand.slots[Scope::kNuma].empty() && placement.numa_nodes.empty();
+  const bool unpinned = RunsUnpinned(info.node, pod.demand, placement);
   const bool uncharged =
       placement.volume_disks.empty() && std::ranges::any_of(pod.demand.claims, is_unbound);
   return {.node_info = &info,

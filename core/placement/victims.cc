@@ -10,7 +10,9 @@ namespace {
 class VictimSearch {
  public:
   VictimSearch(const RoomRequest& request, Node node, const NodeFacts& facts, int& steps)
-      : request_(request), node_(std::move(node)), facts_(facts), steps_(steps) {}
+      : request_(request), node_(std::move(node)), facts_(facts), steps_(steps) {
+    if (request.demand.FollowsDevices()) lenient_.emplace(request.demand).numa_preferred = true;
+  }
 
   void AddPods(std::span<const Evictable> pods, std::int64_t highest_priority) {
     for (std::size_t at = 0; at < pods.size(); ++at) {
@@ -139,7 +141,8 @@ class VictimSearch {
       node_.SetRequested(scarce_[at].pool, scarce_[at].resource,
                          Excess(scarce_[at].requested, freed));
     }
-    return request_.Fits(node_, facts_);
+    const Demand& demand = more > 0 && lenient_ ? *lenient_ : request_.demand;
+    return RoomRequest{demand, request_.policy, request_.volumes}.Fits(node_, facts_);
   }
   bool Fits() { return MightFit(end_, 0); }
 
@@ -222,6 +225,9 @@ class VictimSearch {
   }
 
   const RoomRequest& request_;
+  // One more victim can make a pod with berth.dev/near unfit, by freeing a device with no room
+  // beside it. So the bounds ask only whether it fits beside some device.
+  std::optional<Demand> lenient_;
   Node node_;
   const NodeFacts& facts_;
   int& steps_;

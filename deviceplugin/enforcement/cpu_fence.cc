@@ -140,7 +140,13 @@ absl::Status CpuFence::Apply(const Cgroups& cgroups, const FencePlan& plan, bool
 
 absl::StatusOr<bool> CpuFence::Pin(const Cgroups& cgroups, const std::string& uid,
                                    const std::string& group, const IdSet& cpus) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (!raised_) {
+    lock.unlock();
+    absl::StatusOr<bool> wrote = ApplyPin(cgroups, group, {cpus});
+    lock.lock();
+    if (!raised_) return wrote;
+  }
   return ApplyPin(cgroups, group, {plan_.Allowed(uid, cpus, cpus)});
 }
 

@@ -32,7 +32,8 @@ struct FencePlan {
 //
 // It touches nothing unless it is *raised*: from the first exclusive pod until all CPUs have been
 // given back. `state_file` lists the exclusive CPUs meanwhile, so that a later process knows that
-// it has cpusets to restore. Thread-safe. One lock is held across all writes of cpuset.cpus.
+// it has cpusets to restore. Thread-safe. While it is raised, one lock is held across all writes of
+// cpuset.cpus.
 class CpuFence {
  public:
   explicit CpuFence(std::string state_file);

@@ -52,7 +52,7 @@ class ResourceReader {
         pod.pod_level.Set(limit.resource, limit.amount);
       }
     }
-    pod.guaranteed = limits_equal_requests_ && pod.pod_level.empty();
+    pod.guaranteed = limits_equal_requests_ && !pod.containers.empty() && pod.pod_level.empty();
     if (status_.IsObject()) CountResize(pod);
     pod.overhead = List(spec_["overhead"]);
     return pod;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "absl/strings/str_replace.h"
 #include "cli/plan/refusal_counter.h"
 #include "support/yaml.h"
 #include "tests/cli/answers.h"
@@ -35,6 +36,19 @@ TEST(Plan, BoundPodsCountWhereverTheyStandAndEndedPodsDoNot) {
   EXPECT_THAT(
       Answers(start + bound.Yaml() + PodText{.name = "failed", .status = "phase: Failed"}.Yaml()),
       ElementsAre("n/0/"));
+}
+
+TEST(Plan, APodBesideADeviceShowsEachNumaNodeThatItCanGet) {
+  const std::string node = absl::StrReplaceAll(
+      NodeText().Yaml(), {{"pods: 110", "pods: 110, example.com/gpu: 2"},
+                          {"cpus: ", "kubelet: {example.com/gpu: {total: 1, free: 1}}, cpus: "}});
+  const PodText pod{.limits = "cpu: 1, example.com/gpu: 1",
+                    .metadata = "annotations: {berth.dev/near: example.com/gpu}"};
+  ClusterSnapshot cluster = ClusterOf(node + pod.Yaml());
+  Notes notes;
+  const std::vector<Planned> plan = Plan(cluster, notes);
+  EXPECT_THAT(PlanAsText(plan), HasSubstr("0 or 1"));
+  EXPECT_THAT(PlanAsJson(plan), HasSubstr(R"("numaNodes":[],"possibleNumaNodes":[0,1])"));
 }
 
 TEST(Plan, StrategiesDiffer) {

@@ -1,3 +1,3 @@
 berth_test(core_test SINGLE_THREADED
-           SOURCES demand_test.cc disks_test.cc node_sampler_test.cc place_test.cc pod_mix_test.cc
-           properties_test.cc quantity_test.cc room_test.cc victims_test.cc LIBRARIES berth_core)
+           SOURCES cores_test.cc demand_test.cc disks_test.cc node_sampler_test.cc place_test.cc
+           pod_mix_test.cc properties_test.cc quantity_test.cc room_test.cc victims_test.cc LIBRARIES berth_core)

@@ -4,6 +4,7 @@
 #include "deviceplugin/commands/inspect.h"
 #include "deviceplugin/report/describe.h"
 #include "kube/objects/node_berth.h"
+#include "tests/deviceplugin/captures.h"
 #include "tests/deviceplugin/fake_host.h"
 
 namespace berth::plugin {
@@ -94,13 +95,9 @@ TEST(Inspect, ReadsCapturesOfRealMachines) {
               {"256ia64-64n2s2c", "0-63", 4}};
   for (const auto& row : rows) {
     SCOPED_TRACE(row.capture);
-    const TempFolder root;
-    const std::string unpack = fmt::format(
-        "tar -C '{}' --strip-components=1 -xf 'tests/deviceplugin/topologies/{}.tar.bz2'",
-        root.path(), row.capture);
-    ASSERT_EQ(std::system(unpack.c_str()), 0);
+    const TempFolder folder;
     const Report report =
-        Inspected(root.path(), root.Write("config.yaml", "load: {interval: 100ms}"));
+        Inspected(CaptureRoot(row.capture), folder.Write("config.yaml", "load: {interval: 100ms}"));
     IdSet ids;
     for (const NumaNode& numa : report.numa_nodes) {
       ids.insert(numa.id);

@@ -3,7 +3,7 @@
 include "quantity";
 
 def requests: (.metadata.annotations | .["berth.dev/numa-count"] // (if .["berth.dev/near"] then 1 else 0 end) | tonumber) as $pinned
-  | [.spec.containers[].resources.requests | to_entries[]] | group_by(.key)
+  | [.spec.containers[].resources.requests // {} | to_entries[]] | group_by(.key)
   | map({key: .[0].key, value: (map(.value | amount) | add)}) | from_entries
   | .["berth.dev/numa"] //= $pinned;
 def priority: .spec.priority // 0;

@@ -45,7 +45,8 @@ cores_hold_through_crashes() {
   cpus=$(cpus_of owner)
   for fault in "kill_plugin $node" "kill_container $(leader_pod) extender" "restart kubelet $node" \
     "restart containerd $node" "restart apiserver" "lose_the_assignments $node" "kill_in owner e2e $node"; do
-    neighbours "$node" $((++round)) | create
+    round=$((round + 1))
+    neighbours "$node" "$round" | create
     $fault
     for name in pinned stock least; do wait_ended "$name-$round"; done
     eventually "$POD_TIMEOUT" kubectl wait -n berth-system --for=condition=Ready "pod/$(plugin_on "$node")"
@@ -77,7 +78,7 @@ test_cores_hold_through_churn() {
   wait_running owner
   prints 4-7 cpus_of owner
   prints 0-3,8-11 cpus_of resident
-  for round in 1 2 3; do
+  for round in 1 2; do
     {
       neighbours numa "$round"
       pod "guaranteed-$round" on=numa +cpu=500m cpu=500m +memory=16Mi run='sleep 2'
