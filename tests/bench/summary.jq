@@ -72,6 +72,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     steady_writes: $plugin.writes,
     shared_p99_over_alone: p99_over_alone("exclusive"; "shared"),
     exclusive_p99_over_alone: p99_over_alone("exclusive"; "exclusive"),
+    exclusive_confined_p99_over_alone: p99_over_alone("exclusive"; "confined"),
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     pack_stranded_over_first_fit_skewed: $placement.skewed_100.pack_stranded_over_first_fit,
     spread_stranded_minus_first_fit: $placement.spread_stranded_minus_first_fit,

@@ -35,13 +35,15 @@ lose_the_assignments() {
 }
 
 # cores_hold_through_crashes NODE CPU: the owner is Guaranteed, so the kernel itself keeps the
-# neighbours off its cores while the plugin is away.
+# neighbours off its cores while the plugin is away. Under systemd, it does so for a QoS class only
+# while some pod of that class runs.
 cores_hold_through_crashes() {
   local node=$1 cpus fault round=0 name
   record_history
   record_cpusets "$node"
   exclusive_pod owner "$node" "$2" "+cpu=$2" +memory=16Mi restart=Always first='echo "$BERTH_CPUS"' | create
-  wait_running owner
+  pod resident on="$node" | best_effort | create
+  wait_running owner resident
   cpus=$(cpus_of owner)
   for fault in "kill_plugin $node" "kill_container $(leader_pod) extender" "restart kubelet $node" \
     "restart containerd $node" "restart apiserver" "lose_the_assignments $node" "kill_in owner e2e $node"; do
