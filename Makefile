@@ -24,7 +24,7 @@ unit-test: build
 	ctest --test-dir build --parallel $$(nproc) --output-on-failure
 
 slow-test: build
-	tests/e2e/run load topology-manager cores
+	tests/e2e/run load topology-manager cores spare-long
 
 lint:
 	hack/lint

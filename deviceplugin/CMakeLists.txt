@@ -6,7 +6,7 @@ target_link_libraries(berth_host PUBLIC berth_core berth_files Threads::Threads
                       PRIVATE PkgConfig::hwloc)
 
 berth_library(berth_plugin *.cc allocation/*.cc cluster/*.cc commands/*.cc enforcement/*.cc
-              kubelet/*.cc loop/*.cc report/*.cc scratch/*.cc state/*.cc usage/*.cc)
+              kubelet/*.cc loop/*.cc report/*.cc scratch/*.cc spare/*.cc state/*.cc usage/*.cc)
 target_link_libraries(berth_plugin PUBLIC berth_host berth_objects berth_api berth_support
                       PRIVATE berth_chart berth_proto)
 

@@ -24,7 +24,7 @@ Recorder MakeRecorder(const std::string& node, kube::EventRecorder& events, Metr
                              "Pods given a NUMA node or disks, by how they were placed.",
                              {"outcome", {"followed", "placed", "overbooked", "unidentified"}}),
           metrics.AddCounter("berth_drift_repairs_total", "Cgroup settings that were put back.",
-                             {"kind", {"pin", "disk_limit"}}),
+                             {"kind", {"pin", "disk_limit", "spare_caps"}}),
           metrics.AddCounter("berth_report_writes_total", "Attempts to write the NodeBerth.",
                              {"outcome", {"written", "failed"}})};
 }

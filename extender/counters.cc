@@ -65,6 +65,9 @@ Counters::Counters(Metrics& metrics, const Cache& cache, std::function<bool()> l
       restoring_evictions(
           metrics.AddCounter("berth_restoring_evictions_total",
                              "Pods evicted to restore the broken reservations of other pods.")),
+      spare_evictions(metrics.AddCounter("berth_spare_evictions_total",
+                                         "Spare pods evicted, by why.",
+                                         {"reason", {"memory", "cpu", "disk", "preempted"}})),
       controller_failures(
           metrics.AddCounter("berth_controller_failures_total",
                              "Attempts of a controller that failed, and will be repeated.",

@@ -22,6 +22,7 @@ struct Counters {
   Counter preemptions;
   Counter victims;
   Counter restoring_evictions;
+  Counter spare_evictions;
   Counter controller_failures;
 };
 

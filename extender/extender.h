@@ -73,6 +73,7 @@ class Extender {
   void Tick();
 
   const ExtenderTiming timing_;
+  const bool lends_;
   Cache cache_;
   const std::unique_ptr<LeaderElection> election_;
   Metrics metrics_;

@@ -58,7 +58,9 @@ absl::Status Run(const Flags& flags) {
                          }));
   std::unique_ptr<webhook::Webhook> hook;
   if (!flags.webhook.listen.empty()) {
-    BERTH_ASSIGN_OR_RETURN(hook, webhook::Webhook::Start(*api, flags.webhook, extender.metrics()));
+    webhook::WebhookOptions hook_options = flags.webhook;
+    hook_options.review.lends = config.policy.lends;
+    BERTH_ASSIGN_OR_RETURN(hook, webhook::Webhook::Start(*api, hook_options, extender.metrics()));
   }
   BERTH_ASSIGN_OR_RETURN(
       const auto status,
@@ -107,7 +109,7 @@ int main(int argc, char** argv) {
       ->needs(
           app.add_option("--webhook-host", flags.webhook.host,
                          "The DNS name of its Service, such as berth-webhook.berth-system.svc"));
-  app.add_option("--webhook-scheduler", flags.webhook.scheduler,
+  app.add_option("--webhook-scheduler", flags.webhook.review.scheduler,
                  "The schedulerName that it gives to pods; without it, they keep theirs");
   try {
     app.parse(argc, argv);

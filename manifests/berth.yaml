@@ -421,6 +421,20 @@ spec:
                         pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                       belowFloor: {type: boolean}
                       inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
+                reclaims:
+                  description: Spare pods to evict.
+                  type: array
+                  items:
+                    type: object
+                    required: [uid, reason]
+                    properties:
+                      uid: {type: string}
+                      reason: {type: string, description: "One of memory, cpu and disk."}
+                      message: {type: string}
+                takenBack:
+                  description: How many spare pods have been evicted since the plugin started, by reason.
+                  type: object
+                  additionalProperties: {type: integer, format: int64}
                 shortfalls:
                   description: Broken reservations. Load has left these NUMA nodes and disks with less than their pods reserved.
                   type: array
@@ -1036,7 +1050,7 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
-    # A sidecar that a later webhook injects may mount a scratch volume too.
+    # A sidecar that a later webhook injects may mount a scratch volume, or request CPU, too.
     reinvocationPolicy: IfNeeded
     # Each extender adds its own certificate as the caBundle.
     clientConfig:
@@ -1066,7 +1080,7 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
-    # A sidecar that a later webhook injects may mount a scratch volume too.
+    # A sidecar that a later webhook injects may mount a scratch volume, or request CPU, too.
     reinvocationPolicy: IfNeeded
     # Each extender adds its own certificate as the caBundle.
     clientConfig:

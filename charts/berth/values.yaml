@@ -9,6 +9,7 @@ resourceTypes: []
 # scratch folders under /var/lib/berth. For example:
 #   - name: data
 #     nodeSelector: {pool: data}
+#     spare: {enabled: true}
 #     resources:
 #       example.com/network: {capacity: 25 Gbit/s}
 #     disks:

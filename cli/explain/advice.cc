@@ -190,6 +190,21 @@ Wanted PoolsBehind(const Node& node, const Demand& demand, Refusal::Code code) {
   return wanted;
 }
 
+// The terms of the rule for room, for each pool of this `scope`.
+std::string WhyLittleIsSpare(const Node& node, Resource resource, Unit unit, Scope scope) {
+  std::vector<std::string> pools;
+  for (int index = 0; index < node.report().pool_count(scope); ++index) {
+    const Supply* supply = FindResource(node.report().SuppliesOf({scope, index}), resource);
+    if (supply == nullptr) return "";
+    pools.push_back(fmt::format(
+        "of {}, ordinary pods take {}, outside load {}, and {} is lent",
+        FormatAmount(supply->physical, unit), FormatAmount(supply->unreserved, unit),
+        FormatAmount(supply->external, unit),
+        FormatAmount(FindResource(node.pool({scope, index}), resource)->requested, unit)));
+  }
+  return fmt::format(" ({})", fmt::join(pools, "; "));
+}
+
 // What the pod needs of `resource` in each of its pools; 0 if it is not charged in such pools.
 Amount NeedOf(Resource resource, const Node& node, const Demand& demand, const Wanted& wanted) {
   const Amount request = resource == kPods ? 1 : demand.requests[resource];
@@ -244,6 +259,7 @@ std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeIn
     if (!is_short) continue;
     lines.push_back(fmt::format("needs {}{}; {} has {}", AmountOf(need, resource, unit),
                                 wanted.where, name, fmt::join(rooms, " + ")));
+    if (resource.IsSpare()) lines.back() += WhyLittleIsSpare(node, resource, unit, wanted.scope);
     if (lost_to_load > 0) {
       lines.back() += fmt::format(" (outside load takes {})", FormatAmount(lost_to_load, unit));
     }

@@ -94,6 +94,7 @@ class BoundPodTable {
   std::string Render() && {
     AddPools();
     AddEnforcement();
+    if (pod_.demand.spare) AddSpare();
     AddFaults();
     AddPlacer();
     return table_.Render();
@@ -148,6 +149,18 @@ class BoundPodTable {
     for (const Condition& condition : report_.conditions) {
       if (!limits.empty() && condition.type == "DiskLimits")
         table_.Add({"Note:", condition.message});
+    }
+  }
+
+  void AddSpare() {
+    const Amounts& requests = pod_.demand.requests;
+    const std::string why = WhyNotInForce();
+    table_.Add({"Spare pod:", fmt::format("idle CPU priority, at most {} cpu and {} of memory; {}",
+                                          FormatAmount(requests[kSpareCpu], Unit::kCores),
+                                          FormatAmount(requests[kSpareMemory], Unit::kBytes),
+                                          why.empty() ? "in force" : why)});
+    for (const Reclaim& reclaim : report_.reclaims) {
+      if (reclaim.uid == pod_.uid) table_.Add({"To be evicted:", reclaim.message});
     }
   }
 

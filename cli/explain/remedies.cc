@@ -19,7 +19,7 @@ std::string ListPods(const ClusterSnapshot& cluster, const RoomPlan& room) {
   std::string lines;
   for (const std::size_t at : room.pods) {
     const kube::Pod& pod = cluster.pods[at].pod;
-    lines += fmt::format("  {} (priority {})\n", pod.Key(), pod.demand.priority);
+    lines += fmt::format("  {} ({})\n", pod.Key(), DescribePriority(pod.demand));
   }
   return lines;
 }
@@ -62,14 +62,16 @@ std::string ExplainRemedies(const ClusterSnapshot& cluster, const PodInfo& entry
           : fmt::format(
                 "That is, unless it is held back by what only the scheduler evaluates: {}.\n",
                 fmt::join(entry.unchecked_rules, ", "));
-  if (MayPreempt(cluster, entry)) {
-    if (const std::optional<RoomPlan> victims =
-            FindRoomPlan(cluster, entry, peers, Movable::kVictims)) {
-      if (victims->pods.empty()) return awaits_terminating(*victims);
-      return fmt::format("\nIt would preempt these pods, to make room on {}:\n{}",
-                         Where(cluster, *victims), ListPods(cluster, *victims)) +
-             caveat;
-    }
+  if (entry.pod.demand.spare) {
+    return "\nA spare pod preempts nothing. It waits until other spare pods end, or ordinary pods "
+           "have used less for a while.\n";
+  }
+  const Movable movable = VictimsOf(cluster, entry);
+  if (const std::optional<RoomPlan> victims = FindRoomPlan(cluster, entry, peers, movable)) {
+    if (victims->pods.empty()) return awaits_terminating(*victims);
+    return fmt::format("\nIt would preempt these pods, to make room on {}:\n{}",
+                       Where(cluster, *victims), ListPods(cluster, *victims)) +
+           caveat;
   }
   std::optional<RoomPlan> movers = FindRoomPlan(cluster, entry, peers, Movable::kWhateverPriority);
   const bool can_move = movers.has_value();

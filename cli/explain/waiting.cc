@@ -49,7 +49,7 @@ std::string ExplainScheduler(const PodInfo& entry) {
   std::string out;
   if (!entry.scheduler_message.empty())
     out += "The scheduler last said: " + entry.scheduler_message + "\n";
-  if (!pod.demand.NeedsPlacement() ||
+  if ((!pod.demand.NeedsPlacement() && !pod.demand.spare) ||
       (!pod.scheduler.empty() && pod.scheduler != "default-scheduler")) {
     return out;
   }

@@ -6,39 +6,42 @@
 #include "core/text.h"
 #include "kube/objects/node_selector.h"
 #include "kube/objects/scratch_volumes.h"
+#include "kube/objects/spare_requests.h"
 
 namespace berth::cli {
 namespace {
 
 constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
 
-std::string_view ManagedLabelOf(const Labels& labels) {
-  const auto found = labels.find(std::string(kube::kManagedLabel));
+std::string_view LabelOf(const Labels& labels, std::string_view key) {
+  const auto found = labels.find(std::string(key));
   return found == labels.end() ? std::string_view() : found->second;
 }
 
-absl::Status ConvertScratchVolumes(PodInfo& entry) {
+absl::Status ConvertPod(PodInfo& entry, bool lends) {
   BERTH_ASSIGN_OR_RETURN(const JsonDocument given, JsonDocument::Parse(entry.source));
   kube::PodChanges changes;
+  if (lends) BERTH_RETURN_IF_ERROR(kube::ConvertToSpare(given.root(), changes));
   BERTH_RETURN_IF_ERROR(kube::ReplaceScratchVolumes(given.root(), changes));
   BERTH_ASSIGN_OR_RETURN(const JsonDocument changed, Patched(given.root(), changes.patch));
   // A name that was generated is not in the JSON.
   std::string name = std::move(entry.pod.name);
   entry.pod = kube::DecodePod(changed.root());
   entry.pod.name = std::move(name);
+  entry.quota_use = DecodeQuotaUse(changed.root()["spec"]);
   for (std::string& message : changes.warnings)
     entry.pod.warnings.push_back({"WebhookWarning", std::move(message)});
   return absl::OkStatus();
 }
 
-void ApplyWebhook(PodInfo& entry) {
+void ApplyWebhook(PodInfo& entry, bool lends) {
   kube::Pod& pod = entry.pod;
   if (const absl::Status status =
-          entry.source.empty() ? absl::OkStatus() : ConvertScratchVolumes(entry);
+          entry.source.empty() ? absl::OkStatus() : ConvertPod(entry, lends);
       !status.ok()) {
     pod.demand.problem = "Berth's webhook would refuse to create it: " + Message(status);
     std::erase_if(pod.warnings, [](const kube::Pod::Warning& warning) {
-      return warning.reason == "ScratchVolumeNotReplaced";
+      return warning.reason == "ScratchVolumeNotReplaced" || warning.reason == "SpareNotConverted";
     });
   }
   if (pod.scheduler.empty() || pod.scheduler == "default-scheduler") pod.scheduler = "berth";
@@ -64,22 +67,23 @@ void Admission::AddNamespace(Json object) {
 }
 
 bool Admission::DependsOnNamespace(const PodInfo& entry) {
-  const std::string_view own = ManagedLabelOf(entry.labels);
+  const std::string_view own = LabelOf(entry.labels, kube::kManagedLabel);
   return entry.is_new && own != "true" && own != "false";
 }
 
 bool Admission::IsManaged(const PodInfo& entry) const {
   if (!entry.is_new || entry.pod.ns == "kube-system") return false;
-  if (!DependsOnNamespace(entry)) return ManagedLabelOf(entry.labels) == "true";
+  if (lends_ && LabelOf(entry.labels, kube::kSpareLabel) == "true") return true;
+  if (!DependsOnNamespace(entry)) return LabelOf(entry.labels, kube::kManagedLabel) == "true";
   const auto found = namespaces_.find(entry.pod.ns);
-  return found != namespaces_.end() && ManagedLabelOf(found->second) == "true";
+  return found != namespaces_.end() && LabelOf(found->second, kube::kManagedLabel) == "true";
 }
 
 void Admission::FillInPriority(PodInfo& entry) {
   if (!entry.priority_class) return;
   const auto found = priority_classes_.find(*entry.priority_class);
   if (found != priority_classes_.end()) {
-    entry.pod.demand.priority = found->second.value;
+    entry.pod.demand.SetPriority(found->second.value);
     entry.needs.may_preempt &= found->second.may_preempt;
     entry.quota_use.priority_class = found->second.name;
   } else if (!entry.priority_class->empty()) {
@@ -113,7 +117,7 @@ void Admission::ChooseNamespaces(PodInfo& entry) {
 }
 
 void Admission::Complete(PodInfo& entry) {
-  if (IsManaged(entry)) ApplyWebhook(entry);
+  if (IsManaged(entry)) ApplyWebhook(entry, lends_);
   entry.source = std::string();
   FillInPriority(entry);
   ChooseNamespaces(entry);

@@ -18,6 +18,8 @@ class Admission {
   void AddNamespace(Json object);
   // Call this for the namespace of every pod, before the first call of Complete().
   void ExpectPodsIn(const std::string& ns) { with_pods_.insert(ns); }
+  // The same for every node. The webhook makes spare pods only if some node lends.
+  void ExpectNode(const NodeFacts& facts) { lends_ |= facts.allocatable[kSpareCpu] > 0; }
 
   // Whether the label of the pod's Namespace decides what the webhook makes of the pod.
   static bool DependsOnNamespace(const PodInfo& entry);
@@ -44,6 +46,7 @@ class Admission {
       {"system-node-critical", {"system-node-critical", 2'000'001'000}}};
   std::map<std::string, Labels> namespaces_;
   std::set<std::string> with_pods_;
+  bool lends_ = false;
   std::set<std::string> unknown_classes_;
   std::set<std::string> unknown_namespaces_;
 };

@@ -234,6 +234,7 @@ absl::StatusOr<Inventory::Contents> Inventory::Finish(Notes& notes) && {
   for (PodInfo& entry : contents_.pods) all.push_back(&entry);
   for (GivenWorkload& given : workloads_) all.push_back(&given.workload.pattern->entry);
   for (const PodInfo* entry : all) admission_.ExpectPodsIn(entry->pod.ns);
+  for (const auto& [name, node] : contents_.nodes) admission_.ExpectNode(node.facts);
   for (PodInfo* entry : all) admission_.Complete(*entry);
   admission_.AddNotes(notes);
 

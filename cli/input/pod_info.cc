@@ -5,6 +5,7 @@
 #include "cli/input/json_edit.h"
 #include "kube/objects/node_selector.h"
 #include "kube/objects/pod_relations.h"
+#include "kube/objects/spare_requests.h"
 
 namespace berth::cli {
 namespace {
@@ -93,7 +94,8 @@ PodInfo DecodeFilePod(Json object) {
   PodInfo entry = DecodePodInfo(object);
   entry.is_new = entry.pod.uid.empty() && object["status"]["phase"].IsNull();
   if (entry.is_new &&
-      !object["metadata"]["annotations"][kube::kScratchVolumesAnnotation].IsNull()) {
+      (kube::HasSpareLabel(object) ||
+       !object["metadata"]["annotations"][kube::kScratchVolumesAnnotation].IsNull())) {
     JsonWriter out;
     CopyJson(object, out);
     entry.source = out.Take();

@@ -35,7 +35,8 @@ struct PodInfo {
 
   // The pod comes from a file and has not been created: the API server has yet to admit it.
   bool is_new = false;
-  // For a new pod with berth.dev/scratch-volumes: its JSON, which the webhook may yet change.
+  // For a new pod with berth.dev/scratch-volumes or berth.dev/spare: its JSON, which the webhook
+  // may yet change.
   std::string source;
   QuotaUse quota_use;
   std::vector<NamespaceChoice> namespace_choices;

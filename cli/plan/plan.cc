@@ -67,7 +67,9 @@ std::vector<Planned> Plan(ClusterSnapshot& cluster, Notes& notes, bool preempt) 
   NoteUncheckedRulesAndWarnings(waiting, planner.quotas(), notes);
   std::ranges::stable_sort(waiting, std::greater<>(), [&](const PodInfo* entry) {
     const kube::Pod& pod = entry->Spec().pod;
-    return std::pair(pod.lifetime == Lifetime::kOfNode, preempt ? pod.demand.priority : 0);
+    // Spare pods come last in any case, since they would yield to the others.
+    const bool by_priority = preempt || pod.demand.spare;
+    return std::pair(pod.lifetime == Lifetime::kOfNode, by_priority ? pod.demand.priority : 0);
   });
 
   std::vector<Planned> plan;

@@ -62,7 +62,7 @@ std::string PlanAsText(const std::vector<Planned>& plan) {
     for (const kube::Pod* victim : planned.victims) {
       ++preempted;
       table.Add(
-          {fmt::format("  preempts {} (priority {})", victim->Key(), victim->demand.priority)});
+          {fmt::format("  preempts {} ({})", victim->Key(), DescribePriority(victim->demand))});
     }
   }
   return fmt::format("{}\n{} placed, {} refused{}.\n", table.Render(), placed, plan.size() - placed,
@@ -88,6 +88,7 @@ std::string PlanAsJson(std::span<const Planned> plan) {
       out.Key("victims").BeginArray();
       for (const kube::Pod* victim : planned.victims) {
         out.BeginObject().Field("name", victim->name).Field("namespace", victim->ns);
+        if (victim->demand.spare) out.Key("spare").Bool(true);
         out.Key("priority").Int(victim->demand.priority).EndObject();
       }
       out.EndArray();

@@ -5,6 +5,17 @@
 #include <algorithm>
 
 namespace berth::cli {
+namespace {
+
+// The plugin would count a new ordinary pod at its full request.
+void TakeFromSpare(const Demand& demand, const Placement& placement, Node& node) {
+  if (!node.Reports(kSpareCpu)) return;
+  node.ForEachCharge(demand, placement, [&](PoolRef pool, Resource resource, Amount amount) {
+    if (resource == kCpu || resource == kMemory) node.Charge(pool, SpareOf(resource), amount);
+  });
+}
+
+}  // namespace
 
 Planner::Planner(ClusterSnapshot& cluster, bool preempt)
     : cluster_(cluster),
@@ -19,7 +30,10 @@ Planner::Planner(ClusterSnapshot& cluster, bool preempt)
     bounds_.emplace_back(info.node);
     if (!info.holds.empty()) holding_.push_back(at);
     for (const Hold& hold : info.holds) held_for_.insert(hold.uid);
-    for (const std::size_t pod : info.pods) learner_.AddPod(cluster.pods[pod].pod.demand);
+    for (const std::size_t pod : info.pods) {
+      learner_.AddPod(cluster.pods[pod].pod.demand);
+      any_spare_pods_ |= cluster.pods[pod].pod.demand.spare;
+    }
   }
   for (const std::size_t at : SampleForLearning(cluster.nodes.size()))
     learned_from_.push_back(&cluster.nodes[at].node);
@@ -82,16 +96,18 @@ Planned Planner::Decide(const PodInfo& entry) {
   }
   if (!reasons) reasons = countable ? refusals_.Count(entry) : cluster_.CountRefusals(entry, peers);
   std::string reason = WhyNowhere(entry, *reasons);
-  if (!preempt_ || CheckDemand(pod.demand, cluster_.policy)) return {.reason = std::move(reason)};
+  if ((!preempt_ && !any_spare_pods_) || CheckDemand(pod.demand, cluster_.policy))
+    return {.reason = std::move(reason)};
   return Preempt(entry, check, std::move(reason));
 }
 
 Planned Planner::Preempt(const PodInfo& entry, const PeerCheck& peers, std::string reason) {
-  const std::optional<RoomPlan> room = MayPreempt(cluster_, entry)
-                                           ? FindRoomPlan(cluster_, entry, peers, Movable::kVictims)
-                                           : std::nullopt;
+  const Movable movable = preempt_ ? VictimsOf(cluster_, entry) : Movable::kSparePods;
+  std::optional<RoomPlan> room;
+  if (movable == Movable::kVictims || (any_spare_pods_ && !entry.pod.demand.spare))
+    room = FindRoomPlan(cluster_, entry, peers, movable);
   if (!room) {
-    reason += "; it can preempt nothing: " + WhyNoVictims(cluster_, entry, peers);
+    if (preempt_) reason += "; it can preempt nothing: " + WhyNoVictims(cluster_, entry, peers);
     return {.reason = std::move(reason)};
   }
   std::vector<const kube::Pod*> victims = Clear(*room, entry.pod.demand.priority);
@@ -171,6 +187,7 @@ Planned Planner::Bind(const kube::Pod& pod, std::size_t node, Placement placemen
   NodeInfo& info = cluster_.nodes[node];
   quotas_.Charge(pod, info.node, placement);
   info.node.Charge(pod.demand, placement);
+  if (!pod.demand.spare) TakeFromSpare(pod.demand, placement, info.node);
   peers_.Add(pod, node);
   bounds_[node] = RoomBound(info.node);
   refusals_.NodeChanged(node);

@@ -43,6 +43,8 @@ class Planner {
 
   ClusterSnapshot& cluster_;
   const bool preempt_;
+  bool any_spare_pods_ =
+      false;  // Some were bound at the start. They yield even without `preempt_`.
   ReplicaExpander expander_;
   Peers peers_;
   QuotaLedger quotas_;

@@ -56,6 +56,8 @@ std::vector<Overbooking> FindOverbookings(const ClusterSnapshot& cluster, const 
           FindResource(report.resources, resource) == nullptr) {
         continue;
       }
+      // What is spare shrinks when its owners use more, and the spare pods then simply yield.
+      if (resource.IsSpare()) continue;
       // A pod is charged on every NUMA node until the kubelet has said which it has chosen.
       if (pool.scope == Scope::kNuma && info.node.kubelet_aligns()) continue;
       Amount excess = Excess(account.requested, account.Capacity({.load = false}));

@@ -34,7 +34,8 @@ std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodIn
                           .means = movable >= Movable::kWhateverPriority
                                        ? RoomSearch::Means::kPatience
                                        : RoomSearch::Means::kEviction,
-                          .budgets = movable == Movable::kVictims ? &cluster.budgets : nullptr,
+                          .spare_only = movable == Movable::kSparePods,
+                          .budgets = movable <= Movable::kVictims ? &cluster.budgets : nullptr,
                           .affinity = entry.needs.affinity};
   std::vector<NodePod> node_pods;
   const auto occupancy_of = [&](std::size_t node) -> std::optional<Occupancy> {
@@ -70,6 +71,7 @@ bool IsKeptOffByPods(const ClusterSnapshot& cluster, const PodInfo& entry, const
 
 std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry,
                          const PeerCheck& peers) {
+  if (entry.pod.demand.spare) return "it is a spare pod";
   if (!entry.needs.may_preempt) return "its preemptionPolicy is Never";
   if (!cluster.policy.preemption) return "scheduling.preemption is off";
   if (FindRoomPlan(cluster, entry, peers, Movable::kDespiteBudgets)) {

@@ -13,6 +13,7 @@ struct RoomPlan {
 };
 
 enum class Movable {
+  kSparePods,         // Those that yield to every ordinary pod.
   kVictims,           // The pods that the waiting pod may preempt.
   kDespiteBudgets,    // The same, if there were no PodDisruptionBudgets.
   kWhateverPriority,  // All pods that are not tied to their node. Those that finish come first.
@@ -24,7 +25,7 @@ enum class Movable {
 std::optional<RoomPlan> FindRoomPlan(const ClusterSnapshot& cluster, const PodInfo& entry,
                                      const PeerCheck& peers, Movable movable);
 
-// Why the pod preempts nothing, given that FindRoomPlan() found no victims or must not be asked.
+// Why the pod preempts nothing, given that FindRoomPlan() found none of its VictimsOf().
 std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry,
                          const PeerCheck& peers);
 
@@ -33,8 +34,10 @@ std::string WhyNoVictims(const ClusterSnapshot& cluster, const PodInfo& entry,
 bool IsKeptOffByPods(const ClusterSnapshot& cluster, const PodInfo& entry, const PeerCheck& peers,
                      Movable movable);
 
-inline bool MayPreempt(const ClusterSnapshot& cluster, const PodInfo& entry) {
-  return cluster.policy.preemption && entry.needs.may_preempt;
+// The pods that the extender would evict for the waiting pod.
+inline Movable VictimsOf(const ClusterSnapshot& cluster, const PodInfo& entry) {
+  return cluster.policy.preemption && entry.needs.may_preempt ? Movable::kVictims
+                                                              : Movable::kSparePods;
 }
 
 }  // namespace berth::cli

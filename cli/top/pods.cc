@@ -56,7 +56,7 @@ void SortUsages(const Report& report, std::vector<UsageView>& usages) {
                              ? 0
                              : report.FindPool(usage.scope, usage.pool).value_or(PoolRef()).index;
     return std::tuple(usage.scope != Scope::kNode, usage.scope == Scope::kDisk, position,
-                      usage.pool, usage.resource != kCpu, usage.resource);
+                      usage.pool, !usage.resource.IsInMillicores(), usage.resource);
   };
   std::ranges::sort(usages, {}, rank);
 }

@@ -20,7 +20,9 @@ std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, 
     // The whole node also has accounts for what is none of Berth's business, and for sums of disks.
     if (supply == nullptr && ref.scope == Scope::kNode && resource != kCpu && resource != kMemory)
       continue;
-    const Amount capacity = account.Capacity({.load = false});
+    const Amount capacity = resource.IsSpare() && supply != nullptr
+                                ? supply->physical
+                                : account.Capacity({.load = false});
     if (resource.IsHugePages() && capacity == 0 && account.requested == 0) continue;
     const Supply stated = supply != nullptr ? *supply : Supply{.physical = capacity};
     // Pods that are not pinned take from the whole node only.
@@ -109,6 +111,10 @@ NodeView View(const ClusterSnapshot& cluster, const NodeInfo& info) {
     const kube::Pod& pod = cluster.pods[at].pod;
     if (const auto own = report.exclusive.find(pod.uid); own != report.exclusive.end())
       view.exclusive.push_back({&pod, &own->second});
+    if (pod.demand.spare) ++view.spare_pods;
+    for (const Reclaim& reclaim : report.reclaims) {
+      if (reclaim.uid == pod.uid) view.reclaimed.push_back({&pod, &reclaim});
+    }
   }
   report.ForEachPool([&](PoolRef ref, const Supplies& supplies) {
     PoolView& pool = view.pools.emplace_back(

@@ -49,8 +49,14 @@ struct NodeView {
     const kube::Pod* pod = nullptr;
     const ExclusiveCpus* cpus = nullptr;
   };
+  struct Reclaimed {
+    const kube::Pod* pod = nullptr;
+    const Reclaim* reclaim = nullptr;
+  };
 
   const NodeInfo* node_info = nullptr;
+  int spare_pods = 0;
+  std::vector<Reclaimed> reclaimed;
   std::vector<Exclusive> exclusive;
   std::vector<Held> holds;
   std::vector<Problem> problems;
@@ -59,6 +65,7 @@ struct NodeView {
   // The whole node's gauge for `resource`. All its figures are 0 if the node does not have that
   // resource.
   Gauge Whole(Resource resource) const;
+  bool Lends() const { return spare_pods > 0 || node_info->node.Reports(kSpareCpu); }
 };
 
 struct NodeFilter {

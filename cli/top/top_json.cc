@@ -48,6 +48,18 @@ void WriteHold(const Hold& hold, JsonWriter& out) {
   out.EndObject().Key("placement").Raw(kube::EncodePlacement(hold.placement)).EndObject();
 }
 
+void WriteSpare(const NodeView& node, JsonWriter& out) {
+  out.BeginObject().Key("pods").Int(node.spare_pods).Key("takenBack").BeginObject();
+  for (const auto& [reason, count] : node.node_info->node.report().taken_back)
+    out.Key(reason).Int(count);
+  out.EndObject().Key("reclaims").BeginArray();
+  for (const auto& [pod, reclaim] : node.reclaimed) {
+    out.BeginObject().Field("namespace", pod->ns).Field("pod", pod->name);
+    out.Field("reason", ReasonName(reclaim->reason)).Field("message", reclaim->message).EndObject();
+  }
+  out.EndArray().EndObject();
+}
+
 }  // namespace
 
 std::string TopAsJson(const std::vector<NodeView>& nodes) {
@@ -64,6 +76,7 @@ std::string TopAsJson(const std::vector<NodeView>& nodes) {
     WriteResources(node.pools.front(), out);
     WritePools(node, Scope::kNuma, out.Key("numaNodes"));
     WritePools(node, Scope::kDisk, out.Key("disks"));
+    if (node.Lends()) WriteSpare(node, out.Key("spare"));
     out.Key("exclusive").BeginArray();
     for (const auto& [pod, own] : node.exclusive) {
       out.BeginObject()

@@ -148,6 +148,21 @@ std::string NodeLabel(const std::string& name, const TopStyle& style) {
   return Shorten(name.substr(0, name.find('.')), kWidth);
 }
 
+void AddSpareLines(const NodeView& node, Table& table) {
+  table.Add(
+      {fmt::format("  lent: {} cpu and {} to {} spare pod(s)",
+                   Figure(node.Whole(kSpareCpu).requested, Unit::kCores),
+                   Figure(node.Whole(kSpareMemory).requested, Unit::kBytes), node.spare_pods)});
+  std::vector<std::string> counts;
+  for (const auto& [reason, count] : node.node_info->node.report().taken_back)
+    counts.push_back(fmt::format("{} for {}", count, reason));
+  if (!counts.empty())
+    table.Add({fmt::format("  spare pods evicted since the plugin started: {}",
+                           fmt::join(counts, ", "))});
+  for (const auto& [pod, reclaim] : node.reclaimed)
+    table.Add({fmt::format("  evicting {}: {}", pod->Key(), reclaim->message)});
+}
+
 Table PoolTable(const std::vector<NodeView>& nodes, const TopStyle& style, int bar_width) {
   Table table(style.wide ? "lllrrrrrrl" : "lllrrrr");
   if (style.wide) {
@@ -162,6 +177,7 @@ Table PoolTable(const std::vector<NodeView>& nodes, const TopStyle& style, int b
     for (const NodeView::Held& held : node.holds) table.Add({"  held: " + held.text});
     for (const auto& [pod, cpus] : node.exclusive)
       table.Add({fmt::format("  exclusive: {} for {}", ExclusiveLabel(*cpus), pod->Key())});
+    if (node.Lends()) AddSpareLines(node, table);
     for (const PoolView& pool : node.pools) AddPool(pool, style, bar_width, table);
   }
   return table;
@@ -180,6 +196,7 @@ std::string ResourceLabel(Resource resource, const TopStyle& style) {
   if (style.wide) return name;
   if (IsSlotResource(resource)) return "slots";
   if (resource.IsBuiltIn() || resource == kExclusiveCores) return name.substr(name.find('-') + 1);
+  if (resource == kSpareMemory) return "spare-mem";
   if (resource.IsHugePages()) return "huge" + name.substr(name.find('-'));
   return Shorten(name.substr(name.find('/') + 1), 9);
 }
@@ -218,6 +235,8 @@ std::string NodesAsText(const std::vector<NodeView>& nodes, const TopStyle& styl
     troubled += words.empty() ? 0 : 1;
     if (!node.holds.empty() && (words.empty() || style.wide))
       words.push_back(fmt::format("({} held)", node.holds.size()));
+    if (node.spare_pods > 0 && (words.empty() || style.wide))
+      words.push_back(fmt::format("({} spare)", node.spare_pods));
     Totals own;
     own.Add(node);
     all.Add(node);

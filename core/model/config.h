@@ -34,6 +34,7 @@ struct Policy {
   std::int32_t critical_priority = 1'000'000;
   // Whether Berth chooses victims itself. If not, it only vetoes the scheduler's useless choices.
   bool preemption = true;
+  bool lends = false;  // Some profile offers spare capacity.
   // How long a pod's room waits for its successor, and how long a pod waits before room is
   // collected for it. Zero turns either off.
   std::chrono::milliseconds hold_for_restart = std::chrono::minutes(2);
@@ -88,6 +89,20 @@ struct StatedNumaNode {
   bool operator==(const StatedNumaNode&) const = default;
 };
 
+// How a node lends what its ordinary pods leave unused.
+struct SpareSettings {
+  bool enabled = false;
+  // The share of each pool that lending may fill.
+  Factor cpu_target;
+  Factor memory_target{800'000};
+  // For how long a peak of use is remembered, and a new pod counts at its full request.
+  std::chrono::milliseconds window = std::chrono::minutes(5);
+  std::chrono::milliseconds starved_after = std::chrono::minutes(5);
+
+  Factor TargetOf(Resource resource) const { return resource == kCpu ? cpu_target : memory_target; }
+  bool operator==(const SpareSettings&) const = default;
+};
+
 // The settings for the nodes that have all the labels of `node_selector`.
 struct Profile {
   std::string name;
@@ -99,6 +114,7 @@ struct Profile {
   // If the kubelet's static managers are on, its Topology Manager is taken to have the policy
   // single-numa-node. The kubelet does not tell a plugin which it has.
   bool single_numa_node = true;
+  SpareSettings spare;
   SettingsByResource resources;
   std::vector<StatedNumaNode> numa_nodes;
   std::vector<DiskSettings> disks = {{.path = std::string(kStateFolder), .folder = true}};

@@ -77,6 +77,25 @@ StaticNeeds StaticNeedsOf(const PodResources& pod) {
   return needs;
 }
 
+// A RuntimeClass's overhead does not count: its author does not know of spare pods.
+void CheckSpareRequests(const PodResources& pod, Demand& demand) {
+  const Amounts& requests = demand.requests;
+  if (requests[kSpareCpu] == 0 && requests[kSpareMemory] == 0) return;
+  demand.spare = true;
+  for (const Resource resource : {kMemory, kCpu}) {
+    if (requests[resource] > pod.overhead[resource]) {
+      demand.spare = false;
+      demand.problem = fmt::format(
+          "the pod asks for spare resources and for {} too; in every container, replace its "
+          "request and its limit with {}",
+          resource.name(), SpareOf(resource).name());
+    } else if (demand.spare && requests[SpareOf(resource)] == 0) {
+      demand.problem = fmt::format("a spare pod is capped at what it asks for, so it needs {} too",
+                                   SpareOf(resource).name());
+    }
+  }
+}
+
 }  // namespace
 
 Amounts EffectiveRequests(const PodResources& pod) {
@@ -104,7 +123,12 @@ Demand DemandOf(const PodResources& pod) {
   for (const Scope kind : kPoolKinds)
     demand.slots[kind] = Slots(pod, SlotResource(kind), demand.problem);
   demand.static_needs = StaticNeedsOf(pod);
+  CheckSpareRequests(pod, demand);
   return demand;
+}
+
+std::string DescribePriority(const Demand& demand) {
+  return demand.spare ? "a spare pod" : fmt::format("priority {}", demand.priority);
 }
 
 std::size_t Demand::Hash() const {

@@ -45,6 +45,9 @@ struct StaticNeeds {
   bool operator==(const StaticNeeds&) const = default;
 };
 
+// The priority of every spare pod in Berth's eyes, whatever its spec says. No other pod has it.
+inline constexpr std::int32_t kSparePriority = INT32_MIN;
+
 // Everything about a pod that placement depends on. Equal demands get equal answers from Place(),
 // so the replicas of a workload can share one Demand.
 struct Demand {
@@ -66,6 +69,8 @@ struct Demand {
   // Another plugin chooses those. `slots` then has one entry for NUMA nodes, however many they are.
   Resource near;
   StaticNeeds static_needs;
+  // The pod asks for spare CPU or memory, and for no ordinary CPU or memory.
+  bool spare = false;
   std::int32_t priority = 0;
   std::string disk_class;
   // The "namespace/name" of each claim whose disk carries the pod's bandwidth and IOPS.
@@ -79,6 +84,14 @@ struct Demand {
   // If this is not empty, the pod's spec is invalid, no node can take it, and this says why.
   std::string problem;
 
+  // `stated` is the priority in the pod's spec.
+  void SetPriority(std::int64_t stated) {
+    priority = spare ? kSparePriority
+                     : static_cast<std::int32_t>(std::clamp<std::int64_t>(
+                           stated, std::int64_t{kSparePriority} + 1, INT32_MAX));
+  }
+  // The resource under which the pod asks for kCpu or kMemory.
+  Resource NameOf(Resource resource) const { return spare ? SpareOf(resource) : resource; }
   // Whether a NUMA node or a disk has to be chosen for the pod.
   bool NeedsPlacement() const { return NeedsPools() || !claims.empty(); }
   // Whether the pod asks to be pinned, or for scratch disks.
@@ -95,6 +108,7 @@ struct Demand {
   // Over how many disks the request for a disk resource is divided, at most. Bandwidth and IOPS
   // follow the pod's volumes if it names any; otherwise everything follows its scratch disks.
   Amount DisksSharing(Resource resource) const {
+    if (resource.IsSpare()) return 1;
     if (resource.IsDiskRate() && NamesVolumes()) return std::ssize(claims);
     return std::max<Amount>(std::ssize(slots[Scope::kDisk]), 1);
   }
@@ -103,7 +117,11 @@ struct Demand {
 };
 
 // Works out the pod's requests and slots. Sets `problem` if its count of berth.dev/numa or
-// berth.dev/disk is invalid. The caller fills in what comes from annotations.
+// berth.dev/disk, or its request for spare resources, is invalid. The caller fills in the priority
+// and what comes from annotations.
 Demand DemandOf(const PodResources& pod);
+
+// "priority 100", or "a spare pod".
+std::string DescribePriority(const Demand& demand);
 
 }  // namespace berth

@@ -11,9 +11,11 @@ Account OpenAccount(Supply supply, bool stale, bool plugin_stopping) {
   if (plugin_stopping && supply.offered == 0 && IsSlotResource(supply.resource)) {
     supply.offered = kUnlimited;
   }
-  // Space that others have filled is not load that a pod could ride out.
+  // Space that others have filled is not load that a pod could ride out, and what others use is
+  // not spare.
   Supply idle = supply;
-  if (supply.resource != kDiskSpace) idle.external = idle.unreserved = 0;
+  if (supply.resource != kDiskSpace && !supply.resource.IsSpare())
+    idle.external = idle.unreserved = 0;
   if (stale) supply = idle;
 
   // The four capacities are in the order in which Account::Capacity() indexes them.
@@ -118,7 +120,7 @@ const Report& Node::report() const {
 }
 
 Scope Node::ScopeOf(Resource resource) const {
-  if (resource == kNuma || resource.IsNative()) return Scope::kNuma;
+  if (resource == kNuma || resource.IsNative() || resource.IsSpare()) return Scope::kNuma;
   if (resource.IsBuiltIn()) return Scope::kDisk;
   const Listed* listed = FindResource(listed_, resource);
   return listed != nullptr ? listed->scope : Scope::kNode;

@@ -19,12 +19,15 @@ Usage& UsageOf(Usages& usages, Scope scope, const std::string& pool, Resource re
 }
 
 Usages ReservationsOf(const Node& node, const Demand& demand, const Placement& placement) {
-  Usages usages = {{.resource = kCpu, .reserved = WholeNodeCpu(node, demand, placement)},
-                   {.resource = kMemory, .reserved = demand.requests[kMemory]}};
+  const Resource memory = demand.NameOf(kMemory);
+  const Amount cpu =
+      demand.spare ? demand.requests[kSpareCpu] : WholeNodeCpu(node, demand, placement);
+  Usages usages = {{.resource = demand.NameOf(kCpu), .reserved = cpu},
+                   {.resource = memory, .reserved = demand.requests[memory]}};
   node.ForEachCharge(demand, placement, [&](PoolRef pool, Resource resource, Amount amount) {
     const bool measured = pool.scope == Scope::kDisk
                               ? resource.IsDiskRate() || resource == kDiskSpace
-                              : pool.scope == Scope::kNuma && resource == kMemory;
+                              : pool.scope == Scope::kNuma && resource == memory;
     if (!measured) return;
     Usage& usage = UsageOf(usages, pool.scope, node.report().PoolId(pool), resource);
     usage.reserved = SaturatingAdd(usage.reserved, amount);

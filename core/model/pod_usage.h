@@ -11,7 +11,7 @@
 namespace berth {
 
 // Whether the use of a resource is counted up over time. The others are amounts that are held.
-inline bool IsRate(Resource resource) { return resource == kCpu || resource.IsDiskRate(); }
+inline bool IsRate(Resource resource) { return resource.IsInMillicores() || resource.IsDiskRate(); }
 
 // One resource of one pod in one pool. A figure that could not be measured is absent.
 struct Usage {
@@ -37,7 +37,7 @@ const Usage* FindUsage(const Usages& usages, Scope scope, std::string_view pool,
 Usage& UsageOf(Usages& usages, Scope scope, const std::string& pool, Resource resource);
 
 // Returns a pod's reservations of CPU and memory on the whole node, of memory on its NUMA nodes,
-// and of bandwidth, IOPS and space on its disks.
+// and of bandwidth, IOPS and space on its disks. Those of a spare pod are of the spare resources.
 Usages ReservationsOf(const Node& node, const Demand& demand, const Placement& placement);
 
 struct PodUsage {

@@ -33,6 +33,11 @@ std::optional<Mode> ModeNamed(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view ReasonName(Reclaim::Reason reason) {
+  constexpr std::string_view kNames[] = {"memory", "cpu", "disk"};
+  return kNames[static_cast<int>(reason)];
+}
+
 int Report::NumaIndex(int id) const {
   return IndexOf(numa_nodes, [id](const NumaNode& numa) { return numa.id == id; });
 }

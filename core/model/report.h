@@ -21,8 +21,10 @@ struct Supply {
   Amount physical = 0;
   // The most that pods may request, however little load there is.
   Amount offered = kUnlimited;
-  Amount external = 0;    // The outside load: what processes outside Kubernetes use.
-  Amount unreserved = 0;  // What pods use beyond what they are charged in this pool.
+  Amount external = 0;  // The outside load: what processes outside Kubernetes use.
+  // What pods use beyond what they are charged in this pool. For a spare resource, that is the
+  // recent peak use of ordinary pods.
+  Amount unreserved = 0;
   // What a pod that does not request this resource is charged for each slot that it holds on the
   // disk.
   Amount per_slot = 0;
@@ -128,6 +130,23 @@ struct Overrun {
   bool operator==(const Overrun&) const = default;
 };
 
+// A spare pod that the plugin wants evicted.
+struct Reclaim {
+  enum class Reason {
+    kMemory,  // Its memory is needed.
+    kCpu,     // It has long been starved of CPU.
+    kDisk,    // It takes what ordinary pods have reserved on a disk.
+  };
+  static constexpr Reason kReasons[] = {Reason::kMemory, Reason::kCpu, Reason::kDisk};
+
+  std::string uid;
+  Reason reason = Reason::kMemory;
+  std::string message;  // A clause with the figures, which can follow "because".
+  bool operator==(const Reclaim&) const = default;
+};
+// The name of a reason in reports and metrics, such as "memory". These names never change.
+std::string_view ReasonName(Reclaim::Reason reason);
+
 // A broken reservation: load has left a NUMA node or a disk with less of a resource than its pods
 // reserved.
 struct Shortfall {
@@ -198,6 +217,9 @@ struct Report {
   // For each pod whose pin or disk limit is not in force, the reason, by pod UID.
   std::map<std::string, std::string> unenforced;
   std::vector<Overrun> overruns;
+  std::vector<Reclaim> reclaims;
+  // How many spare pods have gone at the plugin's request since it started, by ReasonName().
+  std::map<std::string, Amount> taken_back;
   std::vector<Shortfall> shortfalls;
   std::vector<Condition> conditions;
 

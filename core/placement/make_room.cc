@@ -27,6 +27,7 @@ std::optional<std::int32_t> VictimPriority(const RoomSearch& search, const NodeP
     if (pod.lifetime == Lifetime::kFinishes) return 0;
     return pod.tied ? std::nullopt : std::optional(1);
   }
+  if (search.spare_only && !pod.demand->spare) return std::nullopt;
   const std::int32_t priority = pod.demand->priority;
   return priority < search.identity.priority ? std::optional(priority) : std::nullopt;
 }

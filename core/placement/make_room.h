@@ -46,6 +46,7 @@ struct RoomSearch {
   RoomRequest request;
   PodIdentity identity;
   Means means = Means::kEviction;
+  bool spare_only = false;                     // With kEviction: only spare pods may be victims.
   const DisruptionBudgets* budgets = nullptr;  // If null, no budget protects any pod.
   // The selectors of the pod's required pod affinity. A pod that one of them matches is no victim,
   // since the pod may need it on the node.

@@ -14,7 +14,7 @@ using Code = Refusal::Code;
 // Whether only a node's report can vouch for the resource.
 bool NeedsReport(Resource resource, const Node& node, const Policy& policy) {
   if (resource.IsNative()) return false;
-  return resource.IsBuiltIn() || node.Reports(resource) ||
+  return resource.IsBuiltIn() || resource.IsSpare() || node.Reports(resource) ||
          FindResource(policy.types, resource) != nullptr;
 }
 

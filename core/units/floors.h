@@ -1,6 +1,6 @@
-// The smallest amounts of disk resources that make sense. A smaller amount is almost always a
-// number whose suffix was forgotten: `berth.dev/disk-bandwidth: 200` means 200 bytes a second, at
-// which a pod needs minutes even to exit.
+// The smallest amounts of disk resources and spare ones that make sense. A smaller amount is almost
+// always a number whose suffix was forgotten: `berth.dev/disk-bandwidth: 200` means 200 bytes a
+// second, at which a pod needs minutes even to exit.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,15 @@
 
 namespace berth {
 
-// The least of `resource` that a pod may request on one disk.
+// The least of `resource` that a pod may request, on each disk if it is a disk's.
 // It is 0 for a resource that has no floor.
 constexpr Amount FloorOf(Resource resource) {
   if (resource == kDiskBandwidth) return 64'000;
   if (resource == kDiskIops) return 10;
+  // These become the pod's caps. The kernel takes no lower CPU quota, and no container would start
+  // in less memory.
+  if (resource == kSpareCpu) return 10;
+  if (resource == kSpareMemory) return 8 << 20;
   return resource == kDiskSpace ? 64 << 10 : 0;
 }
 

@@ -117,7 +117,8 @@ std::string FormatQuantity(Amount amount, Resource resource) {
     return amount % 1000 == 0 ? std::to_string(amount / 1000) : fmt::format("{}m", amount);
   }
   std::string shortest = std::to_string(amount);
-  const bool bytes = resource.IsNative() || resource == kDiskSpace || resource == kDiskBandwidth;
+  const bool bytes = resource.IsNative() || resource == kSpareMemory || resource == kDiskSpace ||
+                     resource == kDiskBandwidth;
   for (const Prefix& prefix : kPrefixes) {
     if (prefix.exponent < 0 || (prefix.shift != 0 && !bytes && prefix.shift < 20)) continue;
     Amount step = Amount{1} << prefix.shift;

@@ -19,7 +19,9 @@ constexpr ResourceType kKnownTypes[] = {{kCpu, Unit::kCores, Scope::kNuma},
                                         {kDisk, Unit::kCount, Scope::kDisk},
                                         {kDiskBandwidth, Unit::kBytesPerSecond, Scope::kDisk},
                                         {kDiskIops, Unit::kCount, Scope::kDisk},
-                                        {kDiskSpace, Unit::kBytes, Scope::kDisk}};
+                                        {kDiskSpace, Unit::kBytes, Scope::kDisk},
+                                        {kSpareCpu, Unit::kCores, Scope::kNuma},
+                                        {kSpareMemory, Unit::kBytes, Scope::kNuma}};
 
 struct Names {
   std::mutex mutex;

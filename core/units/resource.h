@@ -41,6 +41,8 @@ class Resource {
   // Whether this is disk bandwidth or IOPS. These two are enforced as disk limits, and are charged
   // to the disks behind a pod's volumes if the pod names any.
   bool IsDiskRate() const;
+  bool IsSpare() const;
+  bool IsInMillicores() const;
 
  private:
   const std::string_view* name_ = nullptr;
@@ -54,7 +56,9 @@ inline constexpr std::string_view kWellKnownNames[] = {"cpu",
                                                        "berth.dev/disk-bandwidth",
                                                        "berth.dev/disk-iops",
                                                        "berth.dev/disk-space",
-                                                       "berth.dev/exclusive-cores"};
+                                                       "berth.dev/exclusive-cores",
+                                                       "berth.dev/spare-cpu",
+                                                       "berth.dev/spare-memory"};
 inline constexpr Resource kCpu{&kWellKnownNames[0]};
 inline constexpr Resource kMemory{&kWellKnownNames[1]};
 inline constexpr Resource kPods{&kWellKnownNames[2]};
@@ -67,6 +71,17 @@ inline constexpr Resource kDiskSpace{&kWellKnownNames[7]};
 // name, and they are no capacity of the Node.
 inline constexpr Resource kExclusiveCores{&kWellKnownNames[8]};
 
+// CPU, in millicores, and memory that ordinary pods leave unused. It is lent to spare pods.
+inline constexpr Resource kSpareCpu{&kWellKnownNames[9]};
+inline constexpr Resource kSpareMemory{&kWellKnownNames[10]};
+
+// The resource as which kCpu or kMemory is lent.
+constexpr Resource SpareOf(Resource resource) {
+  return resource == kCpu ? kSpareCpu : kSpareMemory;
+}
+
+inline bool Resource::IsSpare() const { return *this == kSpareCpu || *this == kSpareMemory; }
+inline bool Resource::IsInMillicores() const { return *this == kCpu || *this == kSpareCpu; }
 inline bool Resource::IsNative() const {
   return *this == kCpu || *this == kMemory || IsHugePages();
 }
@@ -110,8 +125,8 @@ class Amounts {
   std::vector<Entry> entries_;
 };
 
-// What a number without a unit means for a resource. Only CPU uses kCores, and its amounts are
-// thousandths of a core.
+// What a number without a unit means for a resource. Only CPU and spare CPU use kCores, and their
+// amounts are thousandths of a core.
 enum class Unit { kCount, kCores, kBytes, kBytesPerSecond, kBitsPerSecond };
 std::string_view UnitName(Unit unit);
 std::optional<Unit> UnitNamed(std::string_view name);
@@ -130,8 +145,8 @@ struct ResourceType {
   bool operator==(const ResourceType&) const = default;
 };
 
-// Returns the type of a native resource, of a built-in one, or of one that the administrator has
-// `declared`. Returns nothing for any other resource, such as a GPU.
+// Returns the type of a native, a built-in or a spare resource, or of one that the administrator
+// has `declared`. Returns nothing for any other resource, such as a GPU.
 std::optional<ResourceType> TypeOf(Resource resource, const std::vector<ResourceType>& declared);
 
 }  // namespace berth

@@ -38,6 +38,15 @@ void ApplyExclusiveCpus(const Topology& topology, const FencePlan& fence, const 
       held, wanted);
 }
 
+// Any ordinary request of a spare pod is the overhead of its RuntimeClass.
+SpareCaps CapsOf(const Demand& demand) {
+  const auto cap = [&](Resource resource) {
+    const Amount request = demand.requests[SpareOf(resource)];
+    return request == 0 ? 0 : SaturatingAdd(request, demand.requests[resource]);
+  };
+  return {cap(kCpu), cap(kMemory)};
+}
+
 FencePlan PlanFence(const MachineSurvey& survey, const Accounting& accounting) {
   FencePlan fence{.cpus = survey.machine.topology.cpus,
                   .on_hold = !survey.managers_unknown.empty(),
@@ -113,6 +122,8 @@ CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting
     if (spec.enforced) spec.limits = LimitsOf(survey, accounting.node, placed);
     if (spec.enforced && survey.profile.disk_limits)
       spec.unlimited = WhyUnlimited(survey, accounting, placed);
+    if (const Demand& demand = placed.pod->demand; spec.enforced && demand.spare)
+      spec.caps = CapsOf(demand);
     if (survey.Pins()) {
       spec.pin = PinOf(survey.machine.topology, placed);
       ApplyExclusiveCpus(survey.machine.topology, plan.fence, placed, spec);

@@ -3,6 +3,7 @@
 
 #include "deviceplugin/enforcement/cgroup_controls.h"
 #include "deviceplugin/enforcement/cpu_fence.h"
+#include "deviceplugin/enforcement/spare_caps.h"
 #include "deviceplugin/state/accounting.h"
 
 namespace berth::plugin {
@@ -17,6 +18,7 @@ struct PodCgroupSpec {
   std::vector<DeviceLimit> limits;
   // Why I/O that the pod has reserved escapes `limits`, whatever is written. Empty if none does.
   std::string unlimited;
+  std::optional<SpareCaps> caps;  // For a spare pod.
   // The pod should be pinned, but the kubelet may own its cpuset. See managers_unknown.
   bool pin_withheld = false;
   // False outside enforce mode, where even what was written earlier is left as it is.

@@ -26,7 +26,7 @@ void Enforcer::PodState::Update(PodCgroupSpec wanted) {
       wanted.limits.push_back({old.device});
     }
   }
-  if (wanted.pin != spec.pin || wanted.limits != spec.limits) {
+  if (wanted.pin != spec.pin || wanted.limits != spec.limits || wanted.caps != spec.caps) {
     *this = {};
     if (wanted.pod->phase == kube::Pod::Phase::kPending) starting_until = Clock::now() + kPodStart;
   } else if (spec.pod && spec.pod->phase != wanted.pod->phase) {
@@ -41,6 +41,7 @@ absl::Status Enforcer::PodState::InForce(const absl::StatusOr<Cgroups>& cgroups)
   if (!spec.too_few_cores.empty()) return absl::FailedPreconditionError(spec.too_few_cores);
   if (!spec.unlimited.empty())
     return absl::FailedPreconditionError("disk limit: " + spec.unlimited);
+  BERTH_RETURN_IF_ERROR(Within("caps", capped));
   return Within("disk limit", limited);
 }
 
@@ -49,6 +50,12 @@ std::shared_ptr<Enforcer::LockedPod> Enforcer::Find(const std::string& uid) {
   std::shared_ptr<LockedPod>& pod = pods_[uid];
   if (!pod) pod = std::make_shared<LockedPod>();
   return pod;
+}
+
+// With an empty `message`, the repair is only counted.
+void Enforcer::NoteRepair(const kube::Pod& pod, const char* kind, std::string_view message) {
+  recorder_.drift_repairs(kind);
+  if (!message.empty()) recorder_.record(PodWarning(pod, "DriftRepaired", std::string(message)));
 }
 
 void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
@@ -60,10 +67,16 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
   if (cgroups->v2()) {
     // Every time, since the files are new ones after their controller was taken away and given
     // back.
+    const std::string folder = cgroups->Folder("", *pod.cgroup);
     for (const char* file : {"/cpuset.cpus", "/cpuset.mems", "/io.max"})
-      alarm_.Add(object.kubelet_uid, cgroups->Folder("", *pod.cgroup) + file);
+      alarm_.Add(object.kubelet_uid, folder + file);
+    for (const char* file : {"/cpu.idle", "/cpu.max", "/memory.max"}) {
+      if (pod.spec.caps) alarm_.Add(object.kubelet_uid, folder + file);
+    }
   }
 
+  const absl::StatusOr<bool> capped =
+      pod.spec.caps ? ApplyCaps(*cgroups, *pod.cgroup, *pod.spec.caps) : false;
   absl::StatusOr<bool> pinned =
       fence_.Pin(*cgroups, object.kubelet_uid, *pod.cgroup, pod.spec.pin.cpus);
   if (pinned.ok()) {
@@ -73,7 +86,8 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
     if (!bound.ok() || *bound) pinned = bound;
   }
   const absl::StatusOr<bool> limited = ApplyLimits(*cgroups, *pod.cgroup, pod.spec.limits);
-  if ((!pinned.ok() || !limited.ok()) && !cgroups->OfPod(object.kubelet_uid)) {
+  const bool all_written = pinned.ok() && limited.ok() && capped.ok();
+  if (!all_written && !cgroups->OfPod(object.kubelet_uid)) {
     pod.cgroup.reset();  // The pod has just ended.
     pod.applied = false;
     return;
@@ -81,25 +95,24 @@ void Enforcer::Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
   // While a pod starts, the kubelet and the runtime are still setting its cgroups up.
   const bool running = object.phase == kube::Pod::Phase::kRunning && !object.deleting &&
                        Clock::now() >= pod.starting_until;
-  if (running && pod.applied && pinned.value_or(false)) {
-    recorder_.drift_repairs("pin");
-    recorder_.record(PodWarning(object, "DriftRepaired",
-                                "something changed the pod's cpuset; it is pinned again"));
-  }
-  if (running && pod.applied && limited.value_or(false)) {
-    recorder_.drift_repairs("disk_limit");
+  if (running && pod.applied) {
+    if (pinned.value_or(false))
+      NoteRepair(object, "pin", "something changed the pod's cpuset; it is pinned again");
     // On cgroup v1 every new container needs its limit written, which is worth no Event.
-    if (cgroups->v2()) {
-      recorder_.record(PodWarning(object, "DriftRepaired",
-                                  "something changed the pod's io.max; it is limited again"));
+    if (limited.value_or(false)) {
+      NoteRepair(object, "disk_limit",
+                 cgroups->v2() ? "something changed the pod's io.max; it is limited again" : "");
     }
+    if (capped.value_or(false))
+      NoteRepair(object, "spare_caps", "something changed the spare pod's caps; it yields again");
   }
   if (running && !pinned.ok()) {
     recorder_.record(PodWarning(object, "PinFailed", Message(pinned.status())));
   }
   pod.pinned = pinned.status();
   pod.limited = limited.status();
-  pod.applied = pinned.ok() && limited.ok();
+  pod.capped = capped.status();
+  pod.applied = all_written;
 }
 
 // A pod has three files to read on cgroup v2 and a dozen on v1, so they are read again only after
@@ -123,6 +136,9 @@ void Enforcer::Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod) {
     return Write(cgroups, pod);
   }
   if (!pod.spec.pin.cpus.empty()) watch_.Add(uid, cgroups->Folder("cpuset", *pod.cgroup));
+  for (const char* controller : {"cpu", "memory"}) {
+    if (pod.spec.caps) watch_.Add(uid, cgroups->Folder(controller, *pod.cgroup));
+  }
   if (!pod.spec.limits.empty()) {
     const std::string folder = cgroups->Folder("blkio", *pod.cgroup) + "/";
     watch_.Add(uid, folder);

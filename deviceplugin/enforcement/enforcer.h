@@ -56,8 +56,9 @@ class Enforcer {
     bool applied = false;                       // If so, any further write repairs drift.
     absl::Status pinned;
     absl::Status limited;
+    absl::Status capped;
 
-    bool WantsNothing() const { return spec.pin.cpus.empty() && spec.limits.empty(); }
+    bool WantsNothing() const { return spec.pin.cpus.empty() && spec.limits.empty() && !spec.caps; }
     void Update(PodCgroupSpec wanted);
     absl::Status InForce(const absl::StatusOr<Cgroups>& cgroups) const;
   };
@@ -68,6 +69,7 @@ class Enforcer {
 
   std::shared_ptr<LockedPod> Find(const std::string& uid);
   void Write(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
+  void NoteRepair(const kube::Pod& pod, const char* kind, std::string_view message);
   void Verify(const absl::StatusOr<Cgroups>& cgroups, PodState& pod);
 
   const Recorder& recorder_;

@@ -114,6 +114,17 @@ absl::StatusOr<Amount> Cgroups::Memory(const std::string& group) const {
   });
 }
 
+absl::StatusOr<Cgroups::WorkingSet> Cgroups::MemoryWithCache(const std::string& group) const {
+  return ParseFile(
+      Folder("memory", group) + "/memory.stat",
+      [&](std::string_view text) -> absl::StatusOr<WorkingSet> {
+        BERTH_ASSIGN_OR_RETURN(const Amount held, SumCounters(text, v2_ ? kHeldV2 : kHeldV1));
+        BERTH_ASSIGN_OR_RETURN(const Amount cache,
+                               ParseCounter(text, v2_ ? "active_file" : "total_active_file"));
+        return WorkingSet{held, cache};
+      });
+}
+
 absl::StatusOr<Amount> Cgroups::UnwrittenMemory(const std::string& group) const {
   static constexpr std::string_view kUnwritten[] = {"total_dirty", "total_writeback"};
   return ParseFile(Folder("memory", group) + "/memory.stat",

@@ -35,6 +35,12 @@ class Cgroups {
   absl::StatusOr<Amount> CpuNanoseconds(const std::string& group) const;
   // The bytes that the kernel cannot simply drop, so page cache is left out. See HeldMemory().
   absl::StatusOr<Amount> Memory(const std::string& group) const;
+  // The kubelet's working set, by which it evicts: Memory(), and the page cache that is in use.
+  struct WorkingSet {
+    Amount held = 0;
+    Amount active_cache = 0;
+  };
+  absl::StatusOr<WorkingSet> MemoryWithCache(const std::string& group) const;
   // On cgroup v1: the bytes of buffered writes that have yet to reach their disks.
   absl::StatusOr<Amount> UnwrittenMemory(const std::string& group) const;
   absl::StatusOr<ByNumaNode> MemoryByNumaNode(const std::string& group) const;

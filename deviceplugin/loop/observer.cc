@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kRescanEvery(30);
 
 PodCharges ChargesOf(const Node& node, const PlacedPod& placed) {
   const Report& report = node.report();
-  PodCharges charges{.uid = placed.pod->uid};
+  PodCharges charges{.uid = placed.pod->uid, .spare = placed.pod->demand.spare};
   node.ForEachCharge(
       placed.pod->demand, placed.placement, [&](PoolRef ref, Resource resource, Amount amount) {
         if (ref.scope == Scope::kNuma && resource.IsNative() && resource != kCpu) {
@@ -114,6 +114,7 @@ absl::StatusOr<MachineSurvey> Observer::Survey(const Config& config, Snapshot& s
                                   allocatable_.ok() ? allocatable_->managers() : StaticManagers{});
   if (allocatable_.ok())
     DescribeKubeletSupplies(*allocatable_, *snapshot.held, survey.machine.topology, survey.report);
+  OfferSpare(snapshot.node->facts, survey);
   HoldSpaceForVolumes(survey.machine.disks, snapshot, survey.report);
   survey.managers_unknown =
       Message(Within("it is not known whether the kubelet's static CPU or memory manager is on",
@@ -166,8 +167,9 @@ void Observer::ChargeRunningPods(const absl::StatusOr<Cgroups>& cgroups) {
     PodCharges charges = ChargesOf(accounting_->node, placed);
     const auto exclusive = accounting_->exclusive.find(placed.pod->kubelet_uid);
     if (exclusive != accounting_->exclusive.end()) charges.exclusive_cpus = exclusive->second;
-    const bool charged = !charges.exclusive_cpus.empty() || !charges.by_numa_node.empty() ||
-                         !charges.by_disk.empty() || !charges.unmeasured_space.empty();
+    const bool charged = charges.spare || !charges.exclusive_cpus.empty() ||
+                         !charges.by_numa_node.empty() || !charges.by_disk.empty() ||
+                         !charges.unmeasured_space.empty();
     if (!use_.by_pod && !charged) continue;
     std::optional<std::string>& cgroup = pod_cgroups_[placed.pod->kubelet_uid];
     if (!cgroup) cgroup = cgroups->OfPod(placed.pod->kubelet_uid);
@@ -207,6 +209,8 @@ absl::StatusOr<Observation> Observer::Observe(const Config& config, bool sample,
   }
   meter_.Apply(survey->report);
   shortfalls_.Apply(accounting_->node, survey->profile, config.damping, survey->report);
+  spare_.Update({*survey, *accounting_, snapshot.node->facts, config.damping, now},
+                sample ? &meter_ : nullptr, survey->report);
   state_.SetSurvey(survey);
 
   Observation observed{std::move(snapshot), accounting_, std::move(space), samples_ > 1,

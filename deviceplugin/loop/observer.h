@@ -6,6 +6,7 @@
 #include "deviceplugin/report/load_meter.h"
 #include "deviceplugin/report/shortfalls.h"
 #include "deviceplugin/scratch/space.h"
+#include "deviceplugin/spare/spare_keeper.h"
 #include "deviceplugin/state/accounting.h"
 #include "deviceplugin/state/node_state.h"
 #include "deviceplugin/state/state_file.h"
@@ -37,6 +38,8 @@ class Observer {
 
   // The state must hold the Node and its pods. With `sample`, load is measured too.
   absl::StatusOr<Observation> Observe(const Config& config, bool sample, Clock::time_point now);
+  // Whether the last turn found spare pods whose memory may have to be taken back.
+  bool watches_memory() const { return spare_.watching(); }
 
  private:
   // What the pods' placements, charges and cgroups are worked out from. On most turns it is as it
@@ -81,6 +84,7 @@ class Observer {
   StateFile disk_ids_;
   LoadMeter meter_;
   ShortfallTracker shortfalls_;
+  SpareKeeper spare_;
   int samples_ = 0;
   Clock::time_point next_rescan_;
   // By Pod::kubelet_uid: the cgroups that have been found since the last rescan.

@@ -72,8 +72,13 @@ void ReconcileLoop::Run(const std::stop_token& stop) {
       last_turn + std::min(kFirstInterval, options_.config.sample_interval);
   bool changed = false;
   while (!stop.stop_requested()) {
-    Clock::time_point wake = next_sample;
-    if (changed) wake = std::min(wake, last_turn + kLeastBetweenTurns);
+    const auto next_turn = [&] {
+      if (changed) return std::min(next_sample, last_turn + kLeastBetweenTurns);
+      return reconciler_.watches_memory()
+                 ? std::min(next_sample, last_turn + SpareKeeper::kWatchMemoryEvery)
+                 : next_sample;
+    };
+    Clock::time_point wake = next_turn();
     const std::shared_ptr<const MachineSurvey> survey = state_.survey();
     if (survey && enforcer_.WatchStartingPods(survey->machine.cgroups)) {
       wake = std::min(wake, Clock::now() + kWatchStartingEvery);
@@ -83,8 +88,8 @@ void ReconcileLoop::Run(const std::stop_token& stop) {
 
     const Clock::time_point now = Clock::now();
     busy_since_ = now;
+    if (now < next_turn()) continue;
     const bool sample = now >= next_sample;
-    if (!sample && (!changed || now < last_turn + kLeastBetweenTurns)) continue;
     if (sample) next_sample = now + options_.config.sample_interval;
     Turn(sample);
     last_turn = now;

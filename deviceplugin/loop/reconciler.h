@@ -27,6 +27,8 @@ class Reconciler {
   // The state must hold the Node and its pods. Call it with `sample` once in each load interval,
   // and without when the state has changed in between.
   absl::StatusOr<Result> Turn(const Config& config, bool sample, Clock::time_point now);
+  // If this is true, the next turn is due within SpareKeeper::kWatchMemoryEvery.
+  bool watches_memory() const { return observer_.watches_memory(); }
 
  private:
   // Adds to the assignments what the next plugin process could not work out again.

@@ -18,22 +18,19 @@ Amount CapacityFloor(const Snapshot& snapshot, const std::vector<PodPtr>& live, 
 Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& owned) {
   const Report& report = snapshot.survey->report;
   Amounts wanted;
-  const auto add = [&](const Supplies& supplies) {
+  report.ForEachPool([&](PoolRef pool, const Supplies& supplies) {
+    if (report.mode == Mode::kObserve) return;
     for (Supply supply : supplies) {
-      // The kubelet counts slots itself.
+      // The kubelet counts slots itself. The whole node's spare supply covers its NUMA nodes'.
       if (supply.resource.IsNative() || IsSlotResource(supply.resource) ||
-          supply.resource == kExclusiveCores) {
+          supply.resource == kExclusiveCores ||
+          (supply.resource.IsSpare() && pool.scope != Scope::kNode)) {
         continue;
       }
       supply.external = supply.unreserved = 0;
       wanted.Add(supply.resource, supply.Capacity());
     }
-  };
-  if (report.mode != Mode::kObserve) {
-    add(report.resources);
-    for (const NumaNode& numa : report.numa_nodes) add(numa.resources);
-    for (const Disk& disk : report.disks) add(disk.resources);
-  }
+  });
 
   std::set<Resource> resources = owned;
   for (const Amounts::Entry& entry : wanted) resources.insert(entry.resource);

@@ -13,9 +13,9 @@ namespace berth::plugin {
 // been bound can keep a capacity from shrinking, but never raises one.
 Amount CapacityFloor(const Snapshot& snapshot, const std::vector<PodPtr>& live, Resource resource);
 
-// Returns the node's totals of bandwidth, IOPS, space and declared types, whatever the load or
-// health of its pools. `owned` are the resources that the plugin has set before. One of those that
-// has left the configuration stays for as long as pods hold it.
+// Returns the node's totals of bandwidth, IOPS, space, spare resources and declared types, whatever
+// the load or health of its pools. `owned` are the resources that the plugin has set before. One of
+// those that has left the configuration stays for as long as pods hold it.
 Amounts WantedCapacities(const Snapshot& snapshot, const std::set<Resource>& owned);
 
 // Returns the merge patch that sets the `wanted` capacities, and removes those that are `owned` and

@@ -23,14 +23,16 @@ std::vector<Gauge> NodeGauges(const std::string& name, const Node& node) {
           lost = shortfall.reserved - shortfall.available;
       }
       auto gauge = gauges.begin();
-      for (const Amount amount : {account.Capacity({.load = false}), account.requested,
-                                  supply.external, supply.unreserved, account.Room(), lost}) {
+      const Amount capacity =
+          supply.resource.IsSpare() ? supply.physical : account.Capacity({.load = false});
+      for (const Amount amount : {capacity, account.requested, supply.external, supply.unreserved,
+                                  account.Room(), lost}) {
         gauge++->samples.push_back(
             {{{"node", name},
               {"scope", std::string(ScopeName(ref.scope))},
               {"pool", pool},
               {"resource", std::string(supply.resource.name())}},
-             static_cast<double>(amount) / (supply.resource == kCpu ? 1000 : 1)});
+             static_cast<double>(amount) / (supply.resource.IsInMillicores() ? 1000 : 1)});
       }
     }
   });

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "deviceplugin/host/numa_memory.h"
 #include "deviceplugin/host/sysfs.h"
 #include "deviceplugin/report/describe.h"
 
@@ -49,15 +50,6 @@ absl::StatusOr<ByNumaNode> CgroupMemory(const Machine& machine, const std::strin
   if (nodes.size() != 1) return machine.cgroups->MemoryByNumaNode(group);
   BERTH_ASSIGN_OR_RETURN(const Amount total, machine.cgroups->Memory(group));
   return ByNumaNode{{nodes[0].id, total}};
-}
-
-// The kernel's NUMA node that holds this one's memory. It differs for a stated NUMA node that the
-// kernel does not have.
-int HomeOf(const Topology& topology, int id) {
-  const Topology::Numa* numa = topology.Find(id);
-  const bool own = numa == nullptr || numa->memory == 0 || numa->memory_nodes.empty() ||
-                   numa->memory_nodes.contains(id);
-  return own ? id : *numa->memory_nodes.begin();
 }
 
 // No measurement is exact to the byte, and a round figure reads better.
@@ -219,8 +211,8 @@ void LoadMeter::SampleMemory(const Pass& pass) {
   SampleNumaMemory(pass, held, pods);
 }
 
-// What pods use of the memory that they are charged. Each pod's figure is dear to read, so it is
-// kept while that of all pods stays well inside the dead zone.
+// What pods use of the memory that they are charged, and all that spare pods use. Each pod's figure
+// is dear to read, so it is kept while that of all pods stays well inside the dead zone.
 ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pods) {
   const bool moved = std::any_of(all_pods.begin(), all_pods.end(), [&](const auto& numa) {
     const Supplies* pool = At(pass.pools, std::pair(Scope::kNuma, std::to_string(numa.first)));
@@ -234,11 +226,11 @@ ByNumaNode LoadMeter::ReservedMemory(const Pass& pass, const ByNumaNode& all_pod
   for (const PodCharges& pod : pass.pods.charges) {
     const bool has_memory =
         !pod.by_numa_node.empty() && pod.by_numa_node.begin()->second[kMemory] > 0;
-    if (!has_memory && !pass.pods.by_pod) continue;
+    if (!has_memory && !pod.spare && !pass.pods.by_pod) continue;
     const auto [used, unread] = pod_memory_.by_pod.try_emplace(pod.cgroup);
     // It may just have ended.
     if (unread) used->second = CgroupMemory(pass.machine, pod.cgroup).value_or(ByNumaNode{});
-    ByNumaNode charged;
+    ByNumaNode charged = pod.spare ? used->second : ByNumaNode{};
     for (const auto& [id, charges] : pod.by_numa_node) {
       Amount& sum = charged[HomeOf(pass.machine.topology, id)];
       sum = SaturatingAdd(sum, charges[kMemory]);
@@ -264,11 +256,8 @@ void LoadMeter::SampleNumaMemory(const Pass& pass, std::optional<Amount> all_hel
     pods = Checked("MemoryLoad", pass.OfAllPods(&Cgroups::MemoryByNumaNode)).value_or(ByNumaNode{});
   }
   ByNumaNode held;
-  ByNumaNode sizes;
   for (const Topology::Numa& numa : nodes) {
-    const int home = HomeOf(machine.topology, numa.id);
-    sizes[home] = SaturatingAdd(sizes[home], numa.memory);
-    if (home != numa.id) continue;
+    if (HomeOf(machine.topology, numa.id) != numa.id) continue;
     const std::optional<Amount> amount =
         nodes.size() == 1
             ? all_held
@@ -277,20 +266,16 @@ void LoadMeter::SampleNumaMemory(const Pass& pass, std::optional<Amount> all_hel
     if (amount) held[numa.id] = *amount;
   }
 
-  ByNumaNode reserved = ReservedMemory(pass, pods);
+  const ByNumaNode reserved = ReservedMemory(pass, pods);
   for (const Topology::Numa& numa : nodes) {
-    const int home = HomeOf(machine.topology, numa.id);
-    if (!held.contains(home)) continue;
-    // NUMA nodes with one home share its use by their sizes.
-    const double share = numa.memory == sizes[home]
-                             ? 1
-                             : static_cast<double>(numa.memory) / static_cast<double>(sizes[home]);
-    const auto record = [&](bool figure, Amount amount) {
+    if (!held.contains(HomeOf(machine.topology, numa.id))) continue;
+    const auto record = [&](bool figure, const ByNumaNode& all, const ByNumaNode& less) {
       Record(pass, {Scope::kNuma, std::to_string(numa.id), kMemory, figure},
-             std::llround(static_cast<double>(amount) * share));
+             Excess(ShareOfHome(machine.topology, numa, all),
+                    ShareOfHome(machine.topology, numa, less)));
     };
-    record(kExternal, Excess(held[home], At(pods, home)));
-    record(kUnreserved, Excess(At(pods, home), reserved[home]));
+    record(kExternal, held, pods);
+    record(kUnreserved, pods, reserved);
   }
 }
 
@@ -386,17 +371,25 @@ void LoadMeter::RecordDiskIo(const Pass& pass, const MeteredDisk& metered, const
     if (total < 0 || pods < 0) continue;
     const AccountKey key{Scope::kDisk, disk.id, rate};
     Amount reserved = 0;
+    Amount by_spare_pods = 0;
     for (const PodIoTracker::Change& change : changes) {
       const Amount used = pass.PerSecond(metered.Gain(change.now, change.then).*counter);
       const Amount charged = ChargeOn(disk, *change.pod, rate);
       reserved += std::clamp<Amount>(used, 0, charged);
-      if (!change.first) RecordExcess(pass, key, change.pod->uid, Excess(used, charged));
+      const Amount excess = Excess(used, charged);
+      if (change.pod->spare) by_spare_pods += excess;
+      if (change.first || excess == 0) continue;
+      if (change.pod->spare) {
+        latest_[key].spare_excess[change.pod->uid] = excess;
+      } else {
+        RecordExcess(pass, key, change.pod->uid, excess);
+      }
     }
     // Pods' I/O is counted before the kernel merges it, so it can exceed the disk's own count.
     const Amount external = pass.PerSecond(Excess(total, pods));
     Record(pass, {Scope::kDisk, disk.id, rate, kExternal}, external);
     Record(pass, {Scope::kDisk, disk.id, rate, kUnreserved},
-           Excess(pass.PerSecond(std::min(pods, total)), reserved));
+           Excess(pass.PerSecond(std::min(pods, total)), reserved + by_spare_pods));
     if (!now.pods_read ||
         std::ranges::find_first_of(disk.entries, uncounted_) != disk.entries.end()) {
       RecordDoubt(key, external, kUnlimited);
@@ -424,6 +417,7 @@ void LoadMeter::SampleDiskSpace(const Pass& pass) {
     for (const PodCharges& pod : pass.pods.charges)
       unmeasured = SaturatingAdd(unmeasured, At(pod.unmeasured_space, disk.id));
     RecordDoubt({Scope::kDisk, disk.id, kDiskSpace}, use.external, unmeasured);
+    latest_[{Scope::kDisk, disk.id, kDiskSpace}].spare_excess = use.spare_excess;
     for (const auto& [uid, excess] : use.excess)
       RecordExcess(pass, {Scope::kDisk, disk.id, kDiskSpace}, uid, excess);
   }

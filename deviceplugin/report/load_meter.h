@@ -41,6 +41,9 @@ class LoadMeter {
     // say whose it is.
     Amount doubt = 0;
     std::map<std::string, Amount> excess;  // With PodUse::by_pod: the unreserved use, by pod UID.
+    // On a disk: what spare pods use beyond their charges, by UID. It is no part of `load`, since
+    // it must keep no ordinary pod away.
+    std::map<std::string, Amount> spare_excess;
   };
   // An account is missing if that sample had no figure for it.
   const std::map<AccountKey, Reading>& latest() const { return latest_; }

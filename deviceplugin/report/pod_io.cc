@@ -25,7 +25,7 @@ bool IsRate(const Amounts& charges) {
 
 // Whether a figure depends on what this very pod does on the disk.
 bool CountsOn(const MeteredDisk& metered, const PodCharges& pod, const PodUse& pods) {
-  if (pods.by_pod) return true;
+  if (pods.by_pod || pod.spare) return true;
   const auto charges = pod.by_disk.find(metered.disk->id);
   return charges != pod.by_disk.end() && IsRate(charges->second);
 }
@@ -74,7 +74,7 @@ std::vector<PodIoTracker::Change> PodIoTracker::Sample(const Cgroups& cgroups, c
 
   for (const PodCharges& pod : pods.charges) {
     const auto has_rate = [](const auto& disk) { return IsRate(disk.second); };
-    if (!pods.by_pod && std::ranges::none_of(pod.by_disk, has_rate)) continue;
+    if (!pods.by_pod && !pod.spare && std::ranges::none_of(pod.by_disk, has_rate)) continue;
     Counters& counters = pods_[pod.cgroup];
     counters.listed = sample_;
     if (counters.read == 0 || counters.busy) read(pod, counters);

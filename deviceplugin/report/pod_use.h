@@ -20,13 +20,15 @@ struct PodCharges {
   // By disk id: space that the pod reserved although it has no scratch folder to measure.
   std::map<std::string, Amount> unmeasured_space;
   IdSet exclusive_cpus;
+  bool spare = false;  // If so, nothing that it uses is unreserved, since it can be taken back.
 };
 
 // A disk's used space, divided up by the latest measurement of its scratch folders.
 struct SpaceUse {
   Amount external = 0;
   Amount unreserved = 0;
-  std::map<std::string, Amount> excess;  // Each pod's part of `unreserved`, by UID.
+  std::map<std::string, Amount> excess;        // Each pod's part of `unreserved`, by UID.
+  std::map<std::string, Amount> spare_excess;  // As in LoadMeter::Reading.
 };
 
 struct PodUse {

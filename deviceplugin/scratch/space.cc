@@ -154,9 +154,14 @@ SpaceAccount AccountForSpace(const Snapshot& snapshot) {
     for (const FolderUse& folder : disks[disk] = FoldersOn(disk, snapshot)) {
       use.external = Excess(use.external, folder.used.bytes);
       const Amount excess = Excess(folder.used.bytes, folder.share.bytes);
+      if (excess == 0) continue;
+      const kube::Pod* pod = folder.assignment != nullptr ? folder.assignment->pod.get() : nullptr;
+      if (pod != nullptr && pod->demand.spare) {
+        use.spare_excess[pod->uid] = excess;
+        continue;
+      }
       use.unreserved += excess;
-      if (excess > 0 && folder.assignment != nullptr && folder.assignment->pod)
-        use.excess[folder.assignment->pod->uid] = excess;
+      if (pod != nullptr) use.excess[pod->uid] = excess;
     }
   }
 

@@ -24,7 +24,7 @@ struct Recorder {
   std::string node;  // This node's name.
   std::function<void(kube::Event)> record;
   Counter admissions;     // By outcome: followed, placed, overbooked or unidentified.
-  Counter drift_repairs;  // By kind: pin or disk_limit.
+  Counter drift_repairs;  // By kind: pin, disk_limit or spare_caps.
   Counter report_writes;  // By outcome: written or failed.
 };
 

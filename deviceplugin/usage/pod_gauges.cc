@@ -25,7 +25,7 @@ std::vector<Gauge> PodGauges(const std::string& node, const NodeUsage& usage) {
                                           {"resource", std::string(each.resource.name())}},
                                          static_cast<double>(*amount) / divisor});
       };
-      const double divisor = each.resource == kCpu ? 1000 : 1;
+      const double divisor = each.resource.IsInMillicores() ? 1000 : 1;
       if (each.reserved > 0) add(kReserved, each.reserved, divisor);
       add(kLimit, each.limit, 1);
       add(IsRate(each.resource) ? kConsumed : kUsed, each.used, divisor);

@@ -18,10 +18,11 @@ std::optional<Amount> Divided(std::optional<Amount> amount, Amount divisor) {
   return amount ? std::optional(*amount / divisor) : std::nullopt;
 }
 
-void MeasurePodMemory(const Machine& machine, const std::string& cgroup, Usages& usages) {
+void MeasurePodMemory(const Machine& machine, const std::string& cgroup, Resource memory,
+                      Usages& usages) {
   const Cgroups& cgroups = *machine.cgroups;
   const std::optional<Amount> total = IfRead(cgroups.Memory(cgroup));
-  Usage& whole = UsageOf(usages, Scope::kNode, "", kMemory);
+  Usage& whole = UsageOf(usages, Scope::kNode, "", memory);
   whole.used = total;
   whole.throttled_ms = Divided(IfRead(cgroups.MemoryStallMicroseconds(cgroup)), 1000);
 
@@ -32,9 +33,8 @@ void MeasurePodMemory(const Machine& machine, const std::string& cgroup, Usages&
                                  : cgroups.MemoryByNumaNode(cgroup).value_or(ByNumaNode{});
   for (const auto& [id, bytes] : by_node) {
     const std::string pool = std::to_string(id);
-    if (FindUsage(usages, Scope::kNuma, pool, kMemory) != nullptr ||
-        (bytes > 0 && nodes.size() > 1))
-      UsageOf(usages, Scope::kNuma, pool, kMemory).used = bytes;
+    if (FindUsage(usages, Scope::kNuma, pool, memory) != nullptr || (bytes > 0 && nodes.size() > 1))
+      UsageOf(usages, Scope::kNuma, pool, memory).used = bytes;
   }
 }
 
@@ -121,16 +121,17 @@ PodUsage UsageMeter::MeasurePod(const Snapshot& snapshot, const Node& node, cons
     if (!spec->too_few_cores.empty())
       status.Update(absl::FailedPreconditionError(spec->too_few_cores));
     status.Update(Within("disk limit", CheckLimits(machine, *spec, history)));
+    if (spec->caps) status.Update(Within("caps", CheckCaps(cgroups, history.cgroup, *spec->caps)));
     measured.not_in_force = Message(status);
   }
 
-  Usage& cpu = UsageOf(usages, Scope::kNode, "", kCpu);
+  Usage& cpu = UsageOf(usages, Scope::kNode, "", pod.demand.NameOf(kCpu));
   cpu.used = Divided(IfRead(cgroups.CpuNanoseconds(history.cgroup)), 1'000'000);
   if (const std::optional<Amount> time = IfRead(cgroups.CpuThrottledMicroseconds(history.cgroup))) {
     history.cpu_throttled.Update(*time);
     cpu.throttled_ms = history.cpu_throttled.sum / 1000;
   }
-  MeasurePodMemory(machine, history.cgroup, usages);
+  MeasurePodMemory(machine, history.cgroup, pod.demand.NameOf(kMemory), usages);
   MeasureScratchSpace(snapshot, placed, usages);
 
   if (!ReadIo(machine, history, now)) return measured;

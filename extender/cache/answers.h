@@ -51,8 +51,10 @@ struct Notice {
   std::string ns;
   std::string name;
   std::string uid;
-  std::string message;      // For an Event on the pod.
-  std::size_t victims = 0;  // For kPreempting.
+  std::string message;  // For an Event on the pod.
+  // For kPreempting: how many victims there are, and how many of those are spare pods.
+  std::size_t victims = 0;
+  std::size_t spare_victims = 0;
 };
 
 // Pods of one node that are to be evicted together.

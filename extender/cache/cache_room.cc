@@ -106,7 +106,8 @@ void Cache::PlanRoom() {
     SteerToHeldRoom(room, *waiting);
   }
   steering_.StartSweep(nodes_, pods);
-  PlanPreemptions(room, pods);
+  // Spare pods yield to the default scheduler's pods too.
+  PlanPreemptions(room, nodes_.policy().lends ? unschedulable_.InOrder("default-scheduler") : pods);
   PlanCollecting(room, pods);
   for (UnschedulablePod* waiting : pods) {
     const bool idle = HasIdleNomination(room, *waiting);

@@ -69,7 +69,8 @@ Watches::Watches(kube::Api& api, Cache& cache, const kube::WatchOptions& base, c
     services_ =
         std::make_unique<kube::ListWatch>(api, At(base, "/api/v1/services"), ServiceHandlers());
   }
-  if (config.policy.preemption || std::ranges::any_of(config.profiles, &Profile::load_evicts)) {
+  if (config.policy.preemption || config.policy.lends ||
+      std::ranges::any_of(config.profiles, &Profile::load_evicts)) {
     budgets_ =
         std::make_unique<kube::ListWatch>(api, At(base, kube::kBudgetsPath), BudgetHandlers());
   }

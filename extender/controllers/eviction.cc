@@ -7,15 +7,17 @@
 namespace berth::extender {
 
 absl::Status EvictPod(kube::Api& api, const kube::Pod& pod, const std::stop_token& stop,
-                      bool dry_run) {
+                      const EvictionOptions& options) {
   JsonWriter json;
   json.BeginObject().Field("apiVersion", "policy/v1").Field("kind", "Eviction");
   json.Key("metadata").BeginObject().Field("name", pod.name).EndObject();
-  json.Key("deleteOptions").BeginObject().Key("preconditions").BeginObject().Field("uid", pod.uid);
+  json.Key("deleteOptions").BeginObject();
+  if (options.grace) json.Key("gracePeriodSeconds").Int(options.grace->count());
+  json.Key("preconditions").BeginObject().Field("uid", pod.uid);
   return api
       .Call({.method = "POST",
              .path = kube::ObjectPath(pod.ns, "pods", pod.name) +
-                     (dry_run ? "/eviction?dryRun=All" : "/eviction"),
+                     (options.dry_run ? "/eviction?dryRun=All" : "/eviction"),
              .body = json.EndObject().EndObject().EndObject().Take(),
              .stop = stop})
       .status();
@@ -39,7 +41,7 @@ absl::Status EvictTogether(const ControllerContext& context,
     const std::optional<EvictionOrder> latest = find_order();
     if (!latest || latest->victims != order->victims || !context.enabled()) break;
     for (const kube::Pod& pod : pods) {
-      absl::Status status = EvictPod(context.api, pod, stop, dry_run);
+      absl::Status status = EvictPod(context.api, pod, stop, {.dry_run = dry_run});
       if (absl::IsNotFound(status)) continue;
       if (!status.ok()) {
         const bool answered = !absl::IsUnavailable(status) && !absl::IsUnknown(status);

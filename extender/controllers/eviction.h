@@ -6,9 +6,15 @@
 
 namespace berth::extender {
 
+struct EvictionOptions {
+  bool dry_run = false;
+  // In place of the pod's own grace period. It also shortens that of a pod that is terminating.
+  std::optional<std::chrono::seconds> grace;
+};
+
 // The pod's UID is a precondition, so a later pod of the same name is never hit.
 absl::Status EvictPod(kube::Api& api, const kube::Pod& pod, const std::stop_token& stop,
-                      bool dry_run = false);
+                      const EvictionOptions& options);
 
 // Evicts pods that are of use only together. It first asks the API server whether it would evict
 // each, and evicts none if it refuses one; that pod is then no victim for a while. `find_order` is

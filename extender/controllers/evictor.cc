@@ -26,15 +26,35 @@ std::string Explain(const Overrun& overrun) {
              : "Evicted because " + use;
 }
 
-// Calls `visit` with each entry of the node's report that the extender may act on.
-void ForEachEvictable(const CachedNode& node, absl::FunctionRef<void(const Overrun&)> visit) {
-  if (node.report() == nullptr || node.stale()) return;
+// While a pod winds down, the memory that it holds is still missing.
+constexpr std::chrono::seconds kGraceForMemory{1};
+
+// One entry of a report.
+struct Listed {
+  std::string uid;
+  std::string message;                     // For the pod's Event.
+  std::optional<Reclaim::Reason> reclaim;  // Absent for an overrun.
+
+  bool IsUrgent() const { return reclaim == Reclaim::Reason::kMemory; }
+};
+
+// The entries of the node's report that the extender may act on, the urgent ones first.
+std::vector<Listed> ListedOn(const CachedNode& node, Clock::time_point now) {
+  std::vector<Listed> listed;
+  if (node.report() == nullptr || node.stale()) return listed;
+  for (const Reclaim& reclaim : node.report()->reclaims) {
+    const CachedPod* pod = node.FindPod(reclaim.uid);
+    if (pod == nullptr || !pod->demand->spare) continue;
+    Listed entry{reclaim.uid, "Evicted as a spare pod, because " + reclaim.message, reclaim.reason};
+    if (!pod->deleting || (entry.IsUrgent() && pod->deadline > now + kGraceForMemory))
+      listed.push_back(std::move(entry));
+  }
   for (const Overrun& overrun : node.report()->overruns) {
     const CachedPod* pod = node.FindPod(overrun.uid);
-    if (pod != nullptr && !pod->deleting && !pod->demand->slots[Scope::kDisk].empty()) {
-      visit(overrun);
-    }
+    if (pod != nullptr && !pod->deleting && !pod->demand->slots[Scope::kDisk].empty())
+      listed.push_back({overrun.uid, Explain(overrun)});
   }
+  return listed;
 }
 
 }  // namespace
@@ -42,16 +62,16 @@ void ForEachEvictable(const CachedNode& node, absl::FunctionRef<void(const Overr
 Evictor::Evictor(const ControllerContext& context, Backoff backoff)
     : context_(context),
       events_(context.api, "berth-extender"),
-      queue_(context.QueueOptions("evict", "evict, over its scratch folder, the pod", backoff,
+      queue_(context.QueueOptions("evict", "evict, as its node asks, the pod", backoff,
                                   /*cooldown=*/backoff.first),
              [this](const WorkQueue::Item& item) { return Evict(item); }) {}
 
 void Evictor::Scan() {
+  const Clock::time_point now = context_.cache.Now();
   std::vector<std::string> keys;
   context_.cache.VisitNodes([&](const CachedNode& node) {
-    ForEachEvictable(node, [&](const Overrun& overrun) {
-      keys.push_back(fmt::format("{}/{}", node.name(), overrun.uid));
-    });
+    for (const Listed& listed : ListedOn(node, now))
+      keys.push_back(fmt::format("{}/{}", node.name(), listed.uid));
   });
   for (const std::string& key : keys) queue_.Add(key);
 }
@@ -59,34 +79,42 @@ void Evictor::Scan() {
 absl::Status Evictor::Evict(const WorkQueue::Item& item) {
   const std::string node = item.key.substr(0, item.key.find('/'));
   const std::string uid = item.key.substr(node.size() + 1);
-  const auto find_overrun = [&] {
-    std::optional<Overrun> found;
+  const auto find_entry = [&] {
+    const Clock::time_point now = context_.cache.Now();
+    std::optional<Listed> found;
     context_.cache.VisitNode(node, [&](const CachedNode& cached) {
-      ForEachEvictable(cached, [&](const Overrun& overrun) {
-        if (overrun.uid == uid && !found) found = overrun;
-      });
+      for (Listed& listed : ListedOn(cached, now)) {
+        if (listed.uid == uid && !found) found = std::move(listed);
+      }
     });
     return found;
   };
-  if (!find_overrun()) return absl::OkStatus();
+  if (!find_entry()) return absl::OkStatus();
 
   // The cache does not keep the names of bound pods.
   BERTH_ASSIGN_OR_RETURN(
       const std::vector<kube::Pod> pods,
       ListPodsOn(context_.api, node, /*fresh=*/false, std::chrono::seconds(10), item.stop));
-  // While the list was on its way, the pod may have freed its space, or leadership may have moved.
-  const std::optional<Overrun> overrun = find_overrun();
-  if (!overrun || !context_.enabled()) return absl::OkStatus();
-  for (const kube::Pod& pod : pods) {
-    if (pod.uid != uid || pod.deleting) continue;
-    const absl::Status status = EvictPod(context_.api, pod, item.stop);
-    if (absl::IsNotFound(status)) break;
-    BERTH_RETURN_IF_ERROR(status);
+  // While the list was on its way, the need may have passed, or leadership may have moved.
+  const std::optional<Listed> listed = find_entry();
+  const auto pod = std::ranges::find(pods, uid, &kube::Pod::uid);
+  if (!listed || !context_.enabled() || pod == pods.end()) return absl::OkStatus();
+  if (pod->deleting && !listed->IsUrgent()) return absl::OkStatus();
+
+  EvictionOptions options;
+  if (listed->IsUrgent()) options.grace = kGraceForMemory;
+  const absl::Status status = EvictPod(context_.api, *pod, item.stop, options);
+  if (absl::IsNotFound(status)) return absl::OkStatus();
+  BERTH_RETURN_IF_ERROR(status);
+  if (pod->deleting) return absl::OkStatus();
+  if (listed->reclaim) {
+    context_.counters.spare_evictions(std::string(ReasonName(*listed->reclaim)));
+  } else {
     context_.counters.evictions("");
-    events_.Record({.subject = kube::Event::OnPod(pod.ns, pod.name, pod.uid),
-                    .reason = "ScratchEvicted",
-                    .message = Explain(*overrun)});
   }
+  events_.Record({.subject = kube::Event::OnPod(pod->ns, pod->name, pod->uid),
+                  .reason = listed->reclaim ? "SpareEvicted" : "ScratchEvicted",
+                  .message = listed->message});
   return absl::OkStatus();
 }
 

@@ -1,8 +1,9 @@
-// Evicts the pods that a node's report lists as using too much scratch space or too many inodes.
+// Evicts the pods that a node's report lists: those that use too much scratch space or too many
+// inodes, and the spare pods that have to yield.
 //
 // The plugin has no right to evict, so that one broken or hostile node cannot evict pods elsewhere.
-// This controller acts on a report only for a pod that is bound to the report's own node and that
-// has a scratch folder.
+// This controller acts on a report only for a pod that is bound to the report's own node, and that
+// has a scratch folder or is a spare pod, as the case may be.
 #pragma once
 
 #include "extender/controllers/context.h"

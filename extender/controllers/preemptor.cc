@@ -40,6 +40,8 @@ void Preemptor::Scan() {
       case Notice::Kind::kPreempting:
         counters.preemptions("started");
         for (std::size_t i = 0; i < notice.victims; ++i) counters.victims("scheduler");
+        for (std::size_t i = 0; i < notice.spare_victims; ++i)
+          counters.spare_evictions("preempted");
         events_.Record(event("Preempting", kube::Event::Type::kNormal));
         break;
       case Notice::Kind::kFailed:
@@ -74,14 +76,17 @@ absl::Status Preemptor::Evict(const WorkQueue::Item& item) {
   const auto evicted = [&](const kube::Pod& victim) {
     names.push_back(victim.ns == order->ns ? victim.name : "a pod of another namespace");
     context_.counters.victims("berth");
+    if (victim.demand.spare) context_.counters.spare_evictions("preempted");
+    const std::string right = victim.demand.spare
+                                  ? "an ordinary pod, against this spare one"
+                                  : fmt::format("priority {}, against this pod's {}",
+                                                order->priority, victim.demand.priority);
     // As in the scheduler's own Event, a pod's name is not shown to another namespace.
-    events_.Record(
-        {.subject = kube::Event::OnPod(victim.ns, victim.name, victim.uid),
-         .reason = "Preempted",
-         .message = fmt::format(
-             "Preempted by pod {} (priority {}, against this pod's {}), which needs room on {}",
-             victim.ns == order->ns ? order->name : item.key, order->priority,
-             victim.demand.priority, order->room)});
+    events_.Record({.subject = kube::Event::OnPod(victim.ns, victim.name, victim.uid),
+                    .reason = "Preempted",
+                    .message = fmt::format("Preempted by pod {} ({}), which needs room on {}",
+                                           victim.ns == order->ns ? order->name : item.key, right,
+                                           order->room)});
   };
   absl::Status status = EvictTogether(context_, find_order, evicted, item.stop);
   if (names.empty()) return status;

@@ -22,8 +22,9 @@ struct RoomContext {
   Clock::time_point now;
 
   void Notify(Notice::Kind kind, const PendingPod& pod, std::string message = "",
-              std::size_t victims = 0) const {
-    notices.push_back({kind, pod.ns, pod.name, pod.uid, std::move(message), victims});
+              std::size_t victims = 0, std::size_t spare_victims = 0) const {
+    notices.push_back(
+        {kind, pod.ns, pod.name, pod.uid, std::move(message), victims, spare_victims});
   }
   RoomSearch SearchFor(const UnschedulablePod& waiting, RoomSearch::Means means) const {
     return {.request = {*waiting.pod.demand, nodes.policy(), nodes.volumes()},

@@ -58,15 +58,46 @@ std::optional<Option> SearchCluster(const RoomContext& context, const RoomSearch
   return ToOption(node, node.Occupy(context.now, node_pods).node_pods, std::move(choice->set));
 }
 
-// Returns false if nothing can be done for the pod.
+// Whether Berth may choose ordinary pods as the pod's victims.
+bool MayPreemptOrdinaryPods(const RoomContext& context, const UnschedulablePod& waiting) {
+  return context.nodes.policy().preemption && waiting.needs.may_preempt &&
+         context.WasAskedAbout(waiting);
+}
+
+RoomSearch SearchForVictims(const RoomContext& context, const UnschedulablePod& waiting,
+                            const DisruptionBudgets& budgets) {
+  RoomSearch search = context.SearchFor(waiting, RoomSearch::Means::kEviction);
+  search.budgets = &budgets;
+  search.spare_only = !MayPreemptOrdinaryPods(context, waiting);
+  return search;
+}
+
+// For the nodes whose totals spare pods have used up. The scheduler proposes no victims there
+// unless their stated priority is lower, and cannot confirm such a node in a trial.
+bool PreemptSparePods(const RoomContext& context, UnschedulablePod& waiting,
+                      const Eligibility& eligibility, const DisruptionBudgets& budgets) {
+  RoomSearch search = SearchForVictims(context, waiting, budgets);
+  search.spare_only = true;
+  std::optional<Option> option = SearchCluster(context, search, [&](const CachedNode& node) {
+    return node.LowestPriority() == kSparePriority &&
+           node.LacksAllocatableFor(*waiting.pod.demand) &&
+           eligibility.Of(node) >= Eligibility::Verdict::kProbably;
+  });
+  if (!option || option->victims.empty()) return false;
+  context.Notify(Notice::Kind::kEvict, waiting.pod);
+  StartRound(context, waiting, *option->node, std::move(option->placement),
+             std::move(option->victims));
+  return true;
+}
+
+// For a pod that the scheduler has asked about. Returns false if nothing can be done for it.
 bool Preempt(const RoomContext& context, UnschedulablePod& waiting, const Eligibility& eligibility,
              const DisruptionBudgets& budgets) {
   if (MayFitOutsideTheSample(context, waiting)) {
     waiting.preemption.due = context.now + std::chrono::seconds(1);
     return true;
   }
-  RoomSearch search = context.SearchFor(waiting, RoomSearch::Means::kEviction);
-  search.budgets = &budgets;
+  const RoomSearch search = SearchForVictims(context, waiting, budgets);
   std::optional<Option> option = SearchCluster(context, search, [&](const CachedNode& node) {
     const Eligibility::Verdict verdict = eligibility.Of(node);
     // The scheduler passes no node whose totals are used up, so a trial could not confirm one.
@@ -140,7 +171,8 @@ std::optional<Option> Revise(const RoomContext& context, const UnschedulablePod&
   }
 
   // The scheduler deletes victims whatever their budgets say, so Berth must know those to choose.
-  const bool may_choose = context.nodes.policy().preemption && context.budgets_known;
+  const Policy& policy = context.nodes.policy();
+  const bool may_choose = (policy.preemption || policy.lends) && context.budgets_known;
   const std::vector<std::size_t> in_the_way =
       InTheWay(waiting, eligibility, node, node_pods, proposed);
   const bool understood = unknown.empty() && !waiting.needs.has_hidden_conflicts &&
@@ -190,15 +222,16 @@ std::string WhyVetoed(const RoomContext& context, const UnschedulablePod& waitin
 }  // namespace
 
 void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* const> pods) {
+  const bool lends = context.nodes.policy().lends;
   std::vector<UnschedulablePod*> due;
   for (UnschedulablePod* waiting : pods) {
     if (!context.IsBeingBound(*waiting) && ReviewRound(context, *waiting) &&
-        context.WasAskedAbout(*waiting) && waiting->needs.may_preempt && !waiting->trial &&
+        (lends || MayPreemptOrdinaryPods(context, *waiting)) && !waiting->trial &&
         context.now >= waiting->preemption.due) {
       due.push_back(waiting);
     }
   }
-  if (due.empty() || !context.nodes.policy().preemption) return;
+  if (due.empty()) return;
   // A new pod has no due time, and so comes first.
   std::ranges::stable_sort(due, {},
                            [](const UnschedulablePod* waiting) { return waiting->preemption.due; });
@@ -209,13 +242,17 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
   SearchLimiter limiter(context, context.nodes.id_limit(), due.front());
   std::optional<DisruptionBudgets> budgets;
   for (UnschedulablePod* waiting : due) {
-    if (waiting->pod.demand->priority <= lowest) {
+    const bool may_preempt_all = MayPreemptOrdinaryPods(context, *waiting);
+    const bool any_spare = lowest == kSparePriority;
+    if (waiting->pod.demand->priority <= lowest || !(may_preempt_all || any_spare)) {
       waiting->preemption.Postpone(context.now);
       continue;
     }
     const auto outcome = limiter.Try(*waiting, [&](const Eligibility& eligibility) {
       if (!budgets) budgets = BudgetsLeft(context);
-      return Preempt(context, *waiting, eligibility, *budgets);
+      return (context.WasAskedAbout(*waiting) &&
+              Preempt(context, *waiting, eligibility, *budgets)) ||
+             (any_spare && PreemptSparePods(context, *waiting, eligibility, *budgets));
     });
     if (outcome == SearchLimiter::Outcome::kOutOfTurns) break;
     if (outcome == SearchLimiter::Outcome::kFound) {
@@ -224,7 +261,7 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
     }
     waiting->preemption.Postpone(context.now);
     const bool was_filtered = context.unbound.FindCandidates(waiting->pod.uid) != nullptr;
-    if (was_filtered && !std::exchange(waiting->told_no_victims, true)) {
+    if (was_filtered && may_preempt_all && !std::exchange(waiting->told_no_victims, true)) {
       context.Notify(Notice::Kind::kNoVictims, waiting->pod,
                      "No node would have room for the pod, even without the pods of lower priority "
                      "that may be evicted there. `kubectl berth explain` says why.");
@@ -234,21 +271,21 @@ void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* con
 
 std::optional<Victims> AnswerProposals(const RoomContext& context, UnschedulablePod& waiting,
                                        std::span<const Victims> proposals) {
-  if (proposals.empty() || !waiting.needs.may_preempt || !ReviewRound(context, waiting) ||
-      MayFitOutsideTheSample(context, waiting)) {
+  if (proposals.empty() || !waiting.needs.may_preempt || waiting.pod.demand->spare ||
+      !ReviewRound(context, waiting) || MayFitOutsideTheSample(context, waiting)) {
     return std::nullopt;
   }
   const Eligibility eligibility(context, waiting);
   const DisruptionBudgets budgets = BudgetsLeft(context);
-  RoomSearch search = context.SearchFor(waiting, RoomSearch::Means::kEviction);
-  search.budgets = &budgets;
+  const RoomSearch search = SearchForVictims(context, waiting, budgets);
 
   std::optional<Option> best;
   for (const Victims& proposal : proposals) {
     std::optional<Option> option = Revise(context, waiting, eligibility, search, proposal);
     if (option && (!best || option->IsCheaperThan(*best))) best = std::move(option);
   }
-  if (context.nodes.policy().preemption && eligibility.was_filtered()) {
+  const Policy& policy = context.nodes.policy();
+  if ((policy.preemption || policy.lends) && eligibility.was_filtered()) {
     const std::optional<Option> own = SearchCluster(context, search, [&](const CachedNode& node) {
       return eligibility.JustPassed(node) ||
              (eligibility.sampled() && eligibility.Of(node) == Eligibility::Verdict::kGuess);
@@ -257,6 +294,11 @@ std::optional<Victims> AnswerProposals(const RoomContext& context, Unschedulable
       waiting.preemption = {};
       return std::nullopt;
     }
+  }
+  // No ordinary pod dies while spare pods on another node would do.
+  if (policy.lends && (!best || best->cost.highest_priority > kSparePriority) &&
+      PreemptSparePods(context, waiting, eligibility, budgets)) {
+    return std::nullopt;
   }
   if (!best) {
     context.Notify(
@@ -268,10 +310,14 @@ std::optional<Victims> AnswerProposals(const RoomContext& context, Unschedulable
   const CachedNode& node = *best->node;
   const std::size_t count = best->victims.size();
   if (count > 0) {
+    const auto is_spare = [&](const std::string& uid) {
+      const CachedPod* victim = node.FindPod(uid);
+      return victim != nullptr && victim->demand->spare;
+    };
     context.Notify(Notice::Kind::kPreempting, waiting.pod,
                    fmt::format("Preempting {} pod(s) of lower priority to make room on {}", count,
                                DescribeRoom(node, best->placement)),
-                   count);
+                   count, std::ranges::count_if(best->victims, is_spare));
   }
   StartRound(context, waiting, node, best->placement, best->victims);
   // The scheduler takes an empty list of victims for a fault.

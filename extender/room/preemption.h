@@ -2,6 +2,9 @@
 // filters refuse a node, it proposes victims through the preempt verb, and deletes those that Berth
 // answers with. If only Berth refuses, the scheduler does nothing, and Berth evicts the victims
 // itself. Either way the room is held for the pod from the moment of the choice.
+//
+// Spare pods yield to every ordinary pod, also to one that may preempt no other. The scheduler does
+// not know that, so Berth evicts them itself even where the scheduler refuses the node.
 #pragma once
 
 #include "extender/room/context.h"

@@ -69,7 +69,8 @@ bool FollowUp(const RoomContext& context, UnschedulablePod& waiting, const HoldT
   }
   const bool stalled = any_unharmed && context.now - round.started > kEvictionTime;
   if (!stalled && CanStillSucceed(context, waiting, held)) {
-    if (inherited && any_unharmed && context.nodes.policy().preemption)
+    const Policy& policy = context.nodes.policy();
+    if (inherited && any_unharmed && (policy.preemption || policy.lends))
       context.Notify(Notice::Kind::kEvict, waiting.pod);
     if (until > held.hold.until) {
       Hold longer = held.hold;

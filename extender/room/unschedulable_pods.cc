@@ -33,10 +33,11 @@ UnschedulablePod* UnschedulablePods::Find(const std::string& uid) {
   return found == pods_.end() ? nullptr : &found->second;
 }
 
-std::vector<UnschedulablePod*> UnschedulablePods::InOrder() {
+std::vector<UnschedulablePod*> UnschedulablePods::InOrder(std::optional<std::string_view> also) {
   std::vector<UnschedulablePod*> pods;
   for (auto& [uid, waiting] : pods_) {
-    if (schedulers_.contains(waiting.needs.scheduler)) pods.push_back(&waiting);
+    if (schedulers_.contains(waiting.needs.scheduler) || also == waiting.needs.scheduler)
+      pods.push_back(&waiting);
   }
   std::ranges::stable_sort(pods, [](const UnschedulablePod* a, const UnschedulablePod* b) {
     const std::int32_t first = a->pod.demand->priority;

@@ -88,8 +88,9 @@ class UnschedulablePods {
 
   bool Contains(const std::string& uid) const { return listings_.contains(uid); }
   UnschedulablePod* Find(const std::string& uid);
-  // The pods of Berth's schedulers: the highest priority first, and then the oldest.
-  std::vector<UnschedulablePod*> InOrder();
+  // The pods of Berth's schedulers, and of the one called `also`: the highest priority first, and
+  // then the oldest.
+  std::vector<UnschedulablePod*> InOrder(std::optional<std::string_view> also = std::nullopt);
 
  private:
   absl::flat_hash_map<std::string, std::uint32_t> listings_;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "kube/objects/scratch_volumes.h"
+#include "kube/objects/spare_requests.h"
 
 namespace berth::webhook {
 namespace {
@@ -13,24 +14,25 @@ bool IsExempt(Json request) {
          !request["object"]["metadata"]["annotations"]["kubernetes.io/config.mirror"].IsNull();
 }
 
-absl::Status Mutate(Json pod, const std::string& scheduler, kube::PodChanges& changes) {
+absl::Status Mutate(Json pod, const ReviewSettings& settings, kube::PodChanges& changes) {
   // The API server has filled in its default by now.
   const std::string_view named = pod["spec"]["schedulerName"].Text();
-  if (!scheduler.empty() && (named.empty() || named == "default-scheduler"))
-    changes.patch.SetText("/spec", "schedulerName", scheduler);
+  if (!settings.scheduler.empty() && (named.empty() || named == "default-scheduler"))
+    changes.patch.SetText("/spec", "schedulerName", settings.scheduler);
+  if (settings.lends) BERTH_RETURN_IF_ERROR(kube::ConvertToSpare(pod, changes));
   return kube::ReplaceScratchVolumes(pod, changes);
 }
 
 }  // namespace
 
-absl::StatusOr<Review> ReviewPod(std::string body, const std::string& scheduler) {
+absl::StatusOr<Review> ReviewPod(std::string body, const ReviewSettings& settings) {
   BERTH_ASSIGN_OR_RETURN(const JsonDocument document, JsonDocument::Parse(std::move(body)));
   const Json request = document.root()["request"];
   if (document.root()["kind"].Text() != "AdmissionReview" || request["uid"].Text().empty())
     return Invalid("the body is not an AdmissionReview with a request.uid");
   kube::PodChanges changes;
   const absl::Status status =
-      IsExempt(request) ? absl::OkStatus() : Mutate(request["object"], scheduler, changes);
+      IsExempt(request) ? absl::OkStatus() : Mutate(request["object"], settings, changes);
 
   Review review;
   JsonWriter out;

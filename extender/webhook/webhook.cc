@@ -1,6 +1,5 @@
 #include "extender/webhook/webhook.h"
 
-#include "extender/webhook/review.h"
 #include "support/log.h"
 #include "support/periodic.h"
 
@@ -12,8 +11,8 @@ constexpr const char* kOutcomeNames[] = {"changed", "unchanged", "denied", "malf
 
 }  // namespace
 
-Webhook::Webhook(std::string scheduler, Metrics& metrics)
-    : scheduler_(std::move(scheduler)),
+Webhook::Webhook(ReviewSettings settings, Metrics& metrics)
+    : settings_(std::move(settings)),
       seconds_(metrics.AddHistogram(
           "berth_webhook_seconds", "Time taken to review a new pod.",
           {"outcome", {std::begin(kOutcomeNames), std::end(kOutcomeNames)}})) {}
@@ -25,7 +24,7 @@ absl::StatusOr<std::unique_ptr<Webhook>> Webhook::Start(kube::Api& api,
                          Within("--webhook-listen", ParseListenAddress(options.listen)));
   const WallTime now = std::chrono::system_clock::now();
   BERTH_ASSIGN_OR_RETURN(const TlsIdentity identity, CertificateKeeper::Issue(options.host, now));
-  std::unique_ptr<Webhook> webhook(new Webhook(options.scheduler, metrics));
+  std::unique_ptr<Webhook> webhook(new Webhook(options.review, metrics));
   Webhook& self = *webhook;
   // The API server opens a connection for each pod of a burst, and keeps an idle one for 90 s.
   const HttpOptions limits{.listen = listen,
@@ -68,7 +67,7 @@ HttpReply Webhook::Handle(HttpRequest request) {
     return {.code = 404, .body = "try POST /mutate\n"};
   const auto start = std::chrono::steady_clock::now();
   std::unique_lock lock(review_mutex_);
-  absl::StatusOr<Review> review = ReviewPod(std::move(request.body), scheduler_);
+  absl::StatusOr<Review> review = ReviewPod(std::move(request.body), settings_);
   lock.unlock();
   seconds_(review.ok() ? kOutcomeNames[static_cast<int>(review->outcome)] : "malformed",
            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "extender/webhook/certificate_keeper.h"
+#include "extender/webhook/review.h"
 #include "support/metrics.h"
 
 namespace berth::webhook {
@@ -17,7 +18,7 @@ struct WebhookOptions {
   std::string listen;         // HOST:PORT
   std::string configuration;  // The name of the MutatingWebhookConfiguration.
   std::string host;           // The DNS name by which the API server calls.
-  std::string scheduler;      // What pods get as their schedulerName. Empty leaves that alone.
+  ReviewSettings review;
 };
 
 // Serves until it is destroyed. Thread-safe.
@@ -30,11 +31,11 @@ class Webhook {
   int port() const { return server_->port(); }
 
  private:
-  Webhook(std::string scheduler, Metrics& metrics);
+  Webhook(ReviewSettings settings, Metrics& metrics);
   HttpReply Handle(HttpRequest request);
   void KeepCertificate(const std::stop_token& stop);
 
-  const std::string scheduler_;
+  const ReviewSettings settings_;
   const Histogram seconds_;
   // A parsed body takes many times its size, so only one is parsed at a time.
   std::mutex review_mutex_;

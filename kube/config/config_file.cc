@@ -98,6 +98,8 @@ SettingsByResource ReadResources(const Setting& setting, const Types& types, boo
     const std::optional<ResourceType> type = TypeOf(Resource::Named(name), types);
     if (!type) {
       member.Fail("unknown resource; check the spelling, or declare it under resourceTypes");
+    } else if (type->resource.IsSpare()) {
+      member.Fail("is worked out from what pods use; set the profile's `spare` instead");
     } else if (type->resource.IsHugePages() && !NamesPageSize(name)) {
       member.Fail("is not how Kubernetes names huge pages; write hugepages-2Mi or hugepages-1Gi");
     } else if (of_disk && type->scope != Scope::kDisk) {
@@ -182,9 +184,22 @@ std::vector<StatedNumaNode> ReadNumaNodes(const Setting& list) {
   return nodes;
 }
 
+SpareSettings ReadSpare(const Setting& setting) {
+  setting.WithKeys({"enabled", "cpuTarget", "memoryTarget", "window", "starvedAfter"});
+  constexpr Factor kLeast{10'000};
+  SpareSettings spare;
+  setting["enabled"].Read(spare.enabled);
+  setting["cpuTarget"].Read(spare.cpu_target, kLeast, Factor{});
+  // The rest gives the time to take memory back.
+  setting["memoryTarget"].Read(spare.memory_target, kLeast, Factor{950'000});
+  setting["window"].Read(spare.window, milliseconds(1000));
+  setting["starvedAfter"].Read(spare.starved_after, milliseconds(1000));
+  return spare;
+}
+
 Profile ReadProfile(const Setting& setting, const Types& types) {
   setting.WithKeys({"name", "nodeSelector", "mode", "outsideLoad", "diskLimits", "resources",
-                    "numaNodes", "disks", "topologyManagerPolicy"});
+                    "numaNodes", "disks", "topologyManagerPolicy", "spare"});
   Profile profile;
   setting["name"].Read(profile.name);
   for (const auto& [label, value] : setting["nodeSelector"].Members()) {
@@ -198,6 +213,7 @@ Profile ReadProfile(const Setting& setting, const Types& types) {
   setting["diskLimits"].Read(profile.disk_limits);
   profile.single_numa_node =
       setting["topologyManagerPolicy"].OneOf({"single-numa-node", "best-effort", "none"}) == 0;
+  profile.spare = ReadSpare(setting["spare"]);
   profile.resources = ReadResources(setting["resources"], types, false);
   profile.numa_nodes = ReadNumaNodes(setting["numaNodes"]);
   if (setting["disks"].present()) profile.disks.clear();
@@ -264,6 +280,7 @@ Config ReadConfig(const Setting& root) {
 
   for (const Setting& profile : root["profiles"].Items()) {
     config.profiles.push_back(ReadProfile(profile, policy.types));
+    policy.lends |= config.profiles.back().spare.enabled;
   }
   return config;
 }

@@ -12,6 +12,10 @@ void JsonPatch::Set(const std::string& parent, std::string_view key, const std::
   operations_.push_back(out.Key("value").Raw(value).EndObject().Take());
 }
 
+void JsonPatch::EnsureObject(const std::string& parent, std::string_view key, Json existing) {
+  if (!existing.IsObject() && made_objects_.emplace(parent, key).second) Set(parent, key, "{}");
+}
+
 void JsonPatch::Remove(const std::string& pointer) {
   operations_.push_back(
       JsonWriter().BeginObject().Field("op", "remove").Field("path", pointer).EndObject().Take());

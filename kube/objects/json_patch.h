@@ -1,6 +1,7 @@
 // Writes a JSON Patch (RFC 6902).
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ class JsonPatch {
   void SetText(const std::string& parent, std::string_view key, std::string_view text) {
     Set(parent, key, JsonWriter().String(text).Take());
   }
+  // Adds an empty object, unless `existing`, which the document has there, is one or an earlier
+  // call has added it.
+  void EnsureObject(const std::string& parent, std::string_view key, Json existing);
   void Remove(const std::string& pointer);
 
   bool empty() const { return operations_.empty(); }
@@ -24,6 +28,7 @@ class JsonPatch {
 
  private:
   std::vector<std::string> operations_;
+  std::set<std::pair<std::string, std::string>> made_objects_;
 };
 
 }  // namespace berth::kube

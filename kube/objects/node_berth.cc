@@ -152,6 +152,19 @@ absl::Status ReadShortfall(Json object, Shortfall& shortfall) {
   });
 }
 
+// A reason from a later release is passed over.
+void ReadReclaims(Json status, Report& report) {
+  for (const Json object : status["reclaims"]) {
+    for (const Reclaim::Reason reason : Reclaim::kReasons) {
+      if (object["reason"].Text() == ReasonName(reason))
+        report.reclaims.push_back({object["uid"].String(), reason, object["message"].String()});
+    }
+  }
+  status["takenBack"].ForEachMember([&](std::string_view reason, Json count) {
+    report.taken_back.emplace(reason, std::max<Amount>(count.Integer().value_or(0), 0));
+  });
+}
+
 absl::StatusOr<Report> ReadReport(Json status) {
   Report report;
   report.profile = status["profile"].Text();
@@ -191,6 +204,7 @@ absl::StatusOr<Report> ReadReport(Json status) {
     BERTH_RETURN_IF_ERROR(Within("overruns", read));
     report.overruns.push_back(std::move(overrun));
   }
+  ReadReclaims(status, report);
   BERTH_RETURN_IF_ERROR(CheckList(status, "shortfalls"));
   for (const Json object : status["shortfalls"]) {
     BERTH_RETURN_IF_ERROR(
@@ -245,7 +259,7 @@ std::set<std::string> UnknownReportKeys(Json object) {
       status,
       "observedAt profile mode outsideLoad numaRefusal resources numaNodes disks placements "
       "volumes unenforced overruns shortfalls conditions summary pluginStopping diskLimits plugin "
-      "singleNumaNode exclusive");
+      "singleNumaNode exclusive reclaims takenBack");
   for (const Json numa : status["numaNodes"])
     check_pool(numa, "id cpus distances resources threadsPerCore kubelet");
   for (const Json disk : status["disks"]) {

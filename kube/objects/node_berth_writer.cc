@@ -147,6 +147,13 @@ void WriteReport(JsonWriter& out, const Report& report) {
       if (overrun.inodes > 0) out.Key("inodes").Int(overrun.inodes);
     });
   }
+  if (!report.reclaims.empty()) {
+    WriteList(out, "reclaims", report.reclaims, [&](const Reclaim& reclaim) {
+      out.Field("uid", reclaim.uid).Field("reason", ReasonName(reclaim.reason));
+      out.Field("message", reclaim.message);
+    });
+  }
+  WriteMap(out, "takenBack", report.taken_back, [&](Amount count) { out.Int(count); });
   if (!report.shortfalls.empty()) {
     WriteList(out, "shortfalls", report.shortfalls,
               [&](const Shortfall& shortfall) { WriteShortfall(out, shortfall); });

@@ -327,8 +327,7 @@ Pod DecodePod(Json object) {
   ResourceReader reader(object);
   const PodResources resources = reader.Read();
   Demand& demand = pod.demand = DemandOf(resources);
-  demand.priority = static_cast<std::int32_t>(
-      std::clamp<std::int64_t>(spec["priority"].Integer().value_or(0), INT32_MIN, INT32_MAX));
+  demand.SetPriority(spec["priority"].Integer().value_or(0));
   ReadPinning(annotations, resources, demand);
   const std::string_view disk_class = Trim(annotations[kDiskClassAnnotation].Text());
   if (disk_class.size() <= kLongestDiskClass) {

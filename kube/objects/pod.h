@@ -37,6 +37,8 @@ inline constexpr std::string_view kPodAnnotations[] = {
 
 // On a namespace or a pod, "true" makes the webhook send the pod to Berth's scheduler.
 inline constexpr std::string_view kManagedLabel = "berth.dev/managed";
+// On a pod, "true" makes the webhook do that too, and turn it into a spare pod.
+inline constexpr std::string_view kSpareLabel = "berth.dev/spare";
 
 struct Pod {
   enum class Phase { kPending, kRunning, kEnded };

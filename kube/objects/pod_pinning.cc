@@ -73,6 +73,11 @@ void ReadCpuPolicy(Json annotations, Demand& demand) {
                                  kExclusiveCores.name(), kCpuPolicyAnnotation);
   }
   if (!Switch(annotations, kCpuPolicyAnnotation, "shared", "exclusive", demand.problem)) return;
+  if (demand.spare) {
+    demand.problem =
+        fmt::format("a spare pod cannot have exclusive cores; remove {}", kCpuPolicyAnnotation);
+    return;
+  }
   demand.exclusive = !demand.slots[Scope::kNuma].empty() && demand.requests[kCpu] > 0;
   if (demand.exclusive || !demand.problem.empty()) return;
   demand.problem = fmt::format("{} is exclusive, so the pod needs {}", kCpuPolicyAnnotation,

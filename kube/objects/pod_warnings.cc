@@ -20,6 +20,7 @@ std::string_view ProperPlace(std::string_view key) {
     return "a resource, and belongs under a container's resources.limits";
   }
   if (key == kManagedLabel) return "a label of pods and namespaces";
+  if (key == kSpareLabel) return "a label of pods";
   if (key == kCordonAnnotation) return "an annotation of Nodes";
   return key == kStartupTaint ? "a taint of Nodes" : "";
 }
@@ -41,6 +42,7 @@ std::string_view NearestKnownName(std::string_view key) {
   for (const std::string_view known : kWellKnownNames) consider(known);
   consider(kCordonAnnotation);
   consider(kManagedLabel);
+  consider(kSpareLabel);
   return nearest;
 }
 
@@ -144,6 +146,20 @@ void WarnOfUnreplacedVolumes(Json object, std::vector<Pod::Warning>& warnings) {
   }
 }
 
+void WarnOfUnconvertedRequests(Json object, const PodResources& resources,
+                               std::vector<Pod::Warning>& warnings) {
+  const Json label = object["metadata"]["labels"][kSpareLabel];
+  if (label.IsNull() || label.Text() == "false" || DemandOf(resources).spare) return;
+  warnings.push_back(
+      {"SpareNotConverted",
+       label.Text() != "true"
+           ? fmt::format("The label {} is {}, so this is an ordinary pod; write \"true\"",
+                         kSpareLabel, Quoted(label.Text()))
+           : fmt::format("The pod has the label {}, but is an ordinary pod. Set spare.enabled in a "
+                         "profile, check that Berth's webhook runs, and create the pod again",
+                         kSpareLabel)});
+}
+
 }  // namespace
 
 std::vector<Pod::Warning> FindPodWarnings(Json object, const PodResources& resources) {
@@ -151,6 +167,7 @@ std::vector<Pod::Warning> FindPodWarnings(Json object, const PodResources& resou
   WarnOfAnnotations(object["metadata"]["annotations"], warnings);
   WarnOfFinishedContainers(object["spec"], resources, warnings);
   WarnOfUnreplacedVolumes(object, warnings);
+  WarnOfUnconvertedRequests(object, resources, warnings);
   return warnings;
 }
 

@@ -18,10 +18,7 @@ struct ScratchVolume {
   Amount size_limit = 0;  // 0 if it has none.
 };
 
-struct SpecContainer {
-  Json object;
-  std::string pointer;
-  bool lasts = true;           // It is an app container or a sidecar.
+struct ScratchUser : SpecContainer {
   ScratchMounts mounts;        // Of the volumes that are being replaced.
   std::vector<int> positions;  // Where those stand in its volumeMounts.
   Amounts added;               // The resources that it is to ask for.
@@ -64,7 +61,7 @@ absl::StatusOr<std::vector<ScratchVolume>> NamedVolumes(Json pod) {
   return volumes;
 }
 
-absl::Status FindMounts(const std::vector<ScratchVolume>& volumes, SpecContainer& container) {
+absl::Status FindMounts(const std::vector<ScratchVolume>& volumes, ScratchUser& container) {
   int position = -1;
   for (const Json mount : container.object["volumeMounts"]) {
     ++position;
@@ -91,16 +88,12 @@ absl::Status FindMounts(const std::vector<ScratchVolume>& volumes, SpecContainer
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<SpecContainer>> ContainersOf(Json spec,
-                                                        const std::vector<ScratchVolume>& volumes) {
-  std::vector<SpecContainer> containers;
-  for (const std::string_view list : {"containers", "initContainers"}) {
-    int position = 0;
-    for (const Json object : spec[list]) {
-      containers.push_back({object, fmt::format("/spec/{}/{}", list, position++),
-                            list == "containers" || object["restartPolicy"].Text() == "Always"});
-      BERTH_RETURN_IF_ERROR(FindMounts(volumes, containers.back()));
-    }
+absl::StatusOr<std::vector<ScratchUser>> ContainersOf(Json spec,
+                                                      const std::vector<ScratchVolume>& volumes) {
+  std::vector<ScratchUser> containers;
+  for (SpecContainer& container : SpecContainers(spec)) {
+    containers.push_back({std::move(container)});
+    BERTH_RETURN_IF_ERROR(FindMounts(volumes, containers.back()));
   }
   return containers;
 }
@@ -121,19 +114,11 @@ Amount SpaceFor(const std::vector<ScratchVolume>& volumes, Amount disks,
   return 0;
 }
 
-void AddToPatch(const SpecContainer& container, JsonPatch& patch) {
+void AddToPatch(const ScratchUser& container, PodChanges& changes) {
   // From the last, so that the positions of the others stay as they are.
   for (auto at = container.positions.rbegin(); at != container.positions.rend(); ++at)
-    patch.Remove(fmt::format("{}/volumeMounts/{}", container.pointer, *at));
-  if (container.added.empty()) return;
-  const Json resources = container.object["resources"];
-  const std::string pointer = container.pointer + "/resources";
-  if (!resources.IsObject()) patch.Set(container.pointer, "resources", "{}");
-  for (const char* list : {"limits", "requests"}) {
-    if (!resources[list].IsObject()) patch.Set(pointer, list, "{}");
-    for (const auto& [resource, amount] : container.added)
-      patch.SetText(pointer + "/" + list, resource.name(), FormatQuantity(amount, resource));
-  }
+    changes.patch.Remove(fmt::format("{}/volumeMounts/{}", container.pointer, *at));
+  changes.Request(container, container.added);
 }
 
 // Without scratch folders, the pod's rates would have gone to its volumes' disks.
@@ -147,16 +132,16 @@ void WarnIfRatesLeaveVolumes(Json pod, std::vector<std::string>& warnings) {
 }
 
 absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodChanges& changes) {
-  BERTH_ASSIGN_OR_RETURN(std::vector<SpecContainer> containers, ContainersOf(pod["spec"], volumes));
-  const auto mounts_some = [](const SpecContainer& each) { return !each.mounts.empty(); };
-  const auto first_lasting = std::ranges::find(containers, true, &SpecContainer::lasts);
+  BERTH_ASSIGN_OR_RETURN(std::vector<ScratchUser> containers, ContainersOf(pod["spec"], volumes));
+  const auto mounts_some = [](const ScratchUser& each) { return !each.mounts.empty(); };
+  const auto first_lasting = std::ranges::find(containers, true, &ScratchUser::lasts);
   if (std::ranges::none_of(containers, mounts_some) || first_lasting == containers.end())
     return absl::OkStatus();
 
   // Each container that mounts any of the volumes holds all the pod's disks. With fewer, the
   // kubelet could hand it any of an init container's slots, without asking the plugin.
   Amount disks = std::ssize(volumes);
-  for (const SpecContainer& each : containers) disks = std::max(disks, each.Limit(kDisk));
+  for (const ScratchUser& each : containers) disks = std::max(disks, each.Limit(kDisk));
   if (disks > static_cast<Amount>(kMaxPools))
     return Invalid(fmt::format("the pod asks for more than the limit of {} disks", kMaxPools));
   BERTH_ASSIGN_OR_RETURN(ScratchLayout layout,
@@ -169,7 +154,7 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
                                kMostFoldersOfAllContainers));
   }
   WarnIfRatesLeaveVolumes(pod, changes.warnings);
-  const auto hold_disks = [&](SpecContainer& container) {
+  const auto hold_disks = [&](ScratchUser& container) {
     const auto [entry, is_new] = layout.mounts.try_emplace(container.object["name"].String());
     ScratchMounts& mounts = entry->second;
     // The disks that it has asked for by itself, and that no volume takes, stay where they were.
@@ -183,21 +168,21 @@ absl::Status Replace(Json pod, const std::vector<ScratchVolume>& volumes, PodCha
     std::ranges::stable_sort(mounts, {}, &ScratchMount::disk);
     container.added.Set(kDisk, disks);
   };
-  for (SpecContainer& each : containers) {
+  for (ScratchUser& each : containers) {
     if (mounts_some(each)) hold_disks(each);
   }
   // The kubelet does not list what init containers hold, so another must hold as much.
-  auto keeper = std::ranges::find_if(containers, [&](const SpecContainer& each) {
+  auto keeper = std::ranges::find_if(containers, [&](const ScratchUser& each) {
     return each.lasts && std::max(each.added[kDisk], each.Limit(kDisk)) == disks;
   });
   if (keeper == containers.end()) hold_disks(*(keeper = first_lasting));
 
-  const auto states_space = [](const SpecContainer& each) { return each.Limit(kDiskSpace) > 0; };
+  const auto states_space = [](const ScratchUser& each) { return each.Limit(kDiskSpace) > 0; };
   if (std::ranges::none_of(containers, states_space)) {
     if (const Amount space = SpaceFor(volumes, disks, changes.warnings))
       keeper->added.Set(kDiskSpace, space);
   }
-  for (const SpecContainer& each : containers) AddToPatch(each, changes.patch);
+  for (const ScratchUser& each : containers) AddToPatch(each, changes);
   changes.patch.SetText("/metadata/annotations", kScratchMountsAnnotation,
                         EncodeScratchMounts(layout.mounts));
   return absl::OkStatus();

@@ -6,16 +6,11 @@
 // webhook injects can then still mount it, and is converted when the API server calls again.
 #pragma once
 
-#include "kube/objects/json_patch.h"
+#include "kube/objects/pod_changes.h"
 
 namespace berth::kube {
 
 inline constexpr std::size_t kMostScratchVolumes = 64;
-
-struct PodChanges {
-  JsonPatch patch;
-  std::vector<std::string> warnings;  // kubectl prints these to whoever creates the pod.
-};
 
 // Adds to `changes`, or returns what is wrong with the pod and how to mend it. A pod that
 // has been converted already needs no change. A pure function.

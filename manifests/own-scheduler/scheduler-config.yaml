@@ -26,3 +26,5 @@ extenders:
       - name: berth.dev/disk-bandwidth
       - name: berth.dev/disk-iops
       - name: berth.dev/disk-space
+      - name: berth.dev/spare-cpu
+      - name: berth.dev/spare-memory

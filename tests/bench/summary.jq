@@ -73,6 +73,10 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     shared_p99_over_alone: p99_over_alone("exclusive"; "shared"),
     exclusive_p99_over_alone: p99_over_alone("exclusive"; "exclusive"),
     exclusive_confined_p99_over_alone: p99_over_alone("exclusive"; "confined"),
+    spare_p99_over_alone: p99_over_alone("spare"; "spare"),
+    best_effort_p99_over_alone: p99_over_alone("spare"; "best_effort"),
+    equal_weight_p99_over_alone: p99_over_alone("spare"; "equal_weight"),
+    spare_busy_percent: (part("spare") | map(select(.case == "spare").busy_percent) | median),
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     pack_stranded_over_first_fit_skewed: $placement.skewed_100.pack_stranded_over_first_fit,
     spread_stranded_minus_first_fit: $placement.spread_stranded_minus_first_fit,
@@ -83,7 +87,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     plan_s: ([$placement.plan_spread_seconds, $placement.plan_pack_seconds] | max)
   }
 + {details: {$bursts, $verbs, fill: part("fill"), only_fit: part("needle"), $plugin, $placement, webhook: part("webhook")[0],
-             exclusive: part("exclusive"),
+             exclusive: part("exclusive"), spare: part("spare"),
              waits: (part("wait") | group_by(.case) | map(.[0].case as $case | map(.seconds) | sort
                | {$case, least_s: min, median_s: median, p99_s: p99, most_s: max}))}}
 | .targets = ([
@@ -97,7 +101,8 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     at_most("once_it_fits_s"; 10), at_most("failed_bind_s"; 5),
     at_most("sampling_cost_points"; 1), at_least("filled_percent"; 90), under("recheck_refused_percent"; 2),
     at_most("plugin_rss_mib"; 25), at_most("plugin_cpu_percent"; 0.3), at_most("plugin_admission_p99_ms"; 20),
-    under("webhook_added_p99_ms"; 10), at_most("exclusive_p99_over_alone"; 1.1),
+    under("webhook_added_p99_ms"; 10), at_most("exclusive_p99_over_alone", "spare_p99_over_alone"; 1.1),
+    at_least("spare_busy_percent"; 90),
     # The time watched can hold two heartbeats.
     at_most("steady_writes"; 2),
     at_most("spread_stranded_minus_first_fit"; 0), at_most("spread_nodes_over_80_percent"; 10),

@@ -103,9 +103,10 @@ void FakeHost::SetHeldMemory(int node0, int node1) const {
 void FakeHost::SetCgroupMemory(const std::string& cgroup, int node0, int node1) const {
   const Amount first = Amount{node0} << 20;
   const Amount second = Amount{node1} << 20;
-  Write(cgroup + "/memory.stat",
-        fmt::format("file 999999999\ninactive_anon 0\nactive_anon {}\nunevictable 0\n",
-                    first + second));
+  Write(
+      cgroup + "/memory.stat",
+      fmt::format("file 999999999\nactive_file 0\ninactive_anon 0\nactive_anon {}\nunevictable 0\n",
+                  first + second));
   Write(cgroup + "/memory.numa_stat",
         fmt::format("inactive_anon N0=0 N1=0\nactive_anon N0={} N1={}\nunevictable N0=0 N1=0\n",
                     first, second));

@@ -34,9 +34,10 @@ std::string ReviewOf(const std::string& pod, const std::string& request = "names
 }
 
 // One line for each operation of the patch and each warning, or the reason for the denial.
-std::string Outcome(const std::string& review, const std::string& scheduler = "berth") {
+std::string Outcome(const std::string& review, const std::string& scheduler = "berth",
+                    bool lends = true) {
   const JsonDocument reply =
-      JsonDocument::Parse(ReviewPod(review, scheduler).value().reply).value();
+      JsonDocument::Parse(ReviewPod(review, {scheduler, lends}).value().reply).value();
   const Json response = reply.root()["response"];
   EXPECT_EQ(response["uid"].Text(), "u");
   if (response["allowed"].Bool() != true)
@@ -74,7 +75,7 @@ TEST(Review, RefusesABodyThatIsNoReview) {
   for (const std::string& body :
        {std::string(), std::string("{}"), std::string(R"({"kind":"AdmissionReview"})"),
         std::string(100'000, '[')}) {
-    EXPECT_FALSE(ReviewPod(body, "berth").ok()) << body.substr(0, 30);
+    EXPECT_FALSE(ReviewPod(body, {"berth"}).ok()) << body.substr(0, 30);
   }
 }
 

@@ -28,7 +28,7 @@ void Fuzz(const std::string& input) {
   if (const auto request = DecodePreemptRequest(input); request.ok()) {
     for (const Victims& victims : request->proposals) RequireJson(EncodeVictims(victims));
   }
-  if (const auto review = webhook::ReviewPod(input, "berth"); review.ok())
+  if (const auto review = webhook::ReviewPod(input, {"berth", /*lends=*/true}); review.ok())
     RequireJson(review->reply);
   RequireJson(EncodeOutcome(DecodeBindRequest(input).status()));
 }

@@ -79,6 +79,13 @@ programs' defaults.
 {{- if not (regexMatch "^(false|[0.]+ ?[a-z]+)$" $value) }}true{{ end -}}
 {{- end -}}
 
+{{/* Prints "true" if some profile offers spare capacity. */}}
+{{- define "berth.lends" -}}
+{{- $any := false -}}
+{{- range .Values.profiles }}{{ $any = or $any (.spare).enabled }}{{ end -}}
+{{- if $any }}true{{ end -}}
+{{- end -}}
+
 {{- define "berth.daemonArgs" -}}
 - --config=/etc/berth/config.yaml
 - --log-level={{ .Values.logging.level }}

@@ -198,6 +198,20 @@ spec:
                         {{- include "berth.crd.quantity" . | nindent 24 }}
                       belowFloor: {type: boolean}
                       inodes: {type: integer, format: int64, description: "The inodes that the pod holds, if the disk has run out of them."}
+                reclaims:
+                  description: Spare pods to evict.
+                  type: array
+                  items:
+                    type: object
+                    required: [uid, reason]
+                    properties:
+                      uid: {type: string}
+                      reason: {type: string, description: "One of memory, cpu and disk."}
+                      message: {type: string}
+                takenBack:
+                  description: How many spare pods have been evicted since the plugin started, by reason.
+                  type: object
+                  additionalProperties: {type: integer, format: int64}
                 shortfalls:
                   description: Broken reservations. Load has left these NUMA nodes and disks with less than their pods reserved.
                   type: array

@@ -9,9 +9,6 @@ exclusive_pod() {
 # exclusive_cpus_of POD: as the report of its node has them.
 exclusive_cpus_of() { report ".exclusive[\"$(uid_of "$1")\"].cpus" "$(node_of "$1")"; }
 
-# best_effort: takes the requests off the pods on standard input.
-best_effort() { jq 'del(.spec.containers[0].resources.requests)'; }
-
 # Skips the rest of the test on a machine that has only one core.
 needs_a_second_core() {
   [[ $(report '.numaNodes[0].resources["berth.dev/exclusive-cores"].offered') == 0 ]] || return 0

@@ -15,6 +15,9 @@ pod() {
   jq -nc -L "$E2E_LIB" 'include "pod"; pods($ARGS.positional[0]; $ARGS.positional[1:])' --args "$@"
 }
 
+# best_effort: takes the requests off the pods on standard input.
+best_effort() { jq 'del(.spec.containers[0].resources.requests)'; }
+
 # deployment REPLICAS POD_ARGS...
 deployment() {
   pod "${@:2}" restart=Always | jq --argjson replicas "$1" '{

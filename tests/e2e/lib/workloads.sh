@@ -32,13 +32,16 @@ example() {
 
 in_database() { kubectl exec database-0 -- "$@"; }
 
-# start_database NODE [SED_SCRIPT]: the example, with real PostgreSQL, as the script changes it.
-start_database() {
+import_database_image() {
   local prefix=$cache/workloads/postgresql
   start_image 999 postgres "$prefix"/{bin,lib,share}
   add_libraries "$image_root" "$prefix"/bin/{postgres,initdb,psql,pgbench}
   import_image database "PATH=$prefix/bin:/usr/bin"
+}
 
+# start_database NODE [SED_SCRIPT]: the example, with real PostgreSQL, as the script changes it.
+start_database() {
+  import_database_image
   defer lab on "$1" rm -r /mnt/disks/a/database
   lab on "$1" mkdir /mnt/disks/a/database
   example database "$1" | sed "${2-}" >"$TEST_TMP/database.yaml"

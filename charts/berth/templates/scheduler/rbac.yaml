@@ -28,7 +28,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction, events]
     verbs: [create]
-  {{- if or $preempts $restores }}
+  {{- if or $preempts $restores (include "berth.lends" .) }}
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]

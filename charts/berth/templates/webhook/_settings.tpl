@@ -12,14 +12,14 @@
 {{- include "berth.fullname" . }}-webhook
 {{- end -}}
 
-{{/* What the two entries of its configuration have in common. */}}
+{{/* What the entries of its configuration have in common. */}}
 {{- define "berth.webhookEntry" -}}
 {{- $own := include "berth.selectorLabels" (list . "any") | fromYaml -}}
 admissionReviewVersions: [v1]
 sideEffects: None
 failurePolicy: Ignore
 timeoutSeconds: 3
-# A sidecar that a later webhook injects may mount a scratch volume too.
+# A sidecar that a later webhook injects may mount a scratch volume, or request CPU, too.
 reinvocationPolicy: IfNeeded
 # Each extender adds its own certificate as the caBundle.
 clientConfig:

@@ -22,4 +22,14 @@ webhooks:
       matchExpressions:
         - {key: berth.dev/managed, operator: In, values: ["true"]}
     {{- include "berth.webhookEntry" . | nindent 4 }}
+  {{- if include "berth.lends" . }}
+  - name: spare.berth.dev
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+    objectSelector:
+      matchExpressions:
+        - {key: berth.dev/spare, operator: In, values: ["true"]}
+    {{- include "berth.webhookEntry" . | nindent 4 }}
+  {{- end }}
 {{- end }}

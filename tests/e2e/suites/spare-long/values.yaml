@@ -1,0 +1,3 @@
+profiles:
+  - outsideLoad: score
+    spare: {enabled: true, window: 4s}
