@@ -3,6 +3,7 @@
 // values.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -138,6 +139,8 @@ struct Reclaim {
     kDisk,    // It takes what ordinary pods have reserved on a disk.
   };
   static constexpr Reason kReasons[] = {Reason::kMemory, Reason::kCpu, Reason::kDisk};
+  // While a pod winds down, the memory that it holds is still missing.
+  static constexpr std::chrono::seconds kGraceForMemory{1};
 
   std::string uid;
   Reason reason = Reason::kMemory;

@@ -15,8 +15,7 @@ namespace berth {
 constexpr Amount FloorOf(Resource resource) {
   if (resource == kDiskBandwidth) return 64'000;
   if (resource == kDiskIops) return 10;
-  // These become the pod's caps. The kernel takes no lower CPU quota, and no container would start
-  // in less memory.
+  // These become the pod's caps, and a container would hardly start with less.
   if (resource == kSpareCpu) return 10;
   if (resource == kSpareMemory) return 8 << 20;
   return resource == kDiskSpace ? 64 << 10 : 0;

@@ -39,12 +39,15 @@ void ApplyExclusiveCpus(const Topology& topology, const FencePlan& fence, const 
 }
 
 // Any ordinary request of a spare pod is the overhead of its RuntimeClass.
-SpareCaps CapsOf(const Demand& demand) {
+SpareCaps CapsOf(const kube::Pod& pod) {
+  const Demand& demand = pod.demand;
   const auto cap = [&](Resource resource) {
     const Amount request = demand.requests[SpareOf(resource)];
     return request == 0 ? 0 : SaturatingAdd(request, demand.requests[resource]);
   };
-  return {cap(kCpu), cap(kMemory)};
+  // A process needs CPU to give its memory back.
+  const bool being_killed = pod.deleting && pod.grace_period <= Reclaim::kGraceForMemory;
+  return {being_killed ? 0 : cap(kCpu), cap(kMemory)};
 }
 
 FencePlan PlanFence(const MachineSurvey& survey, const Accounting& accounting) {
@@ -122,8 +125,7 @@ CgroupPlan PlanCgroups(const MachineSurvey& survey, const Accounting& accounting
     if (spec.enforced) spec.limits = LimitsOf(survey, accounting.node, placed);
     if (spec.enforced && survey.profile.disk_limits)
       spec.unlimited = WhyUnlimited(survey, accounting, placed);
-    if (const Demand& demand = placed.pod->demand; spec.enforced && demand.spare)
-      spec.caps = CapsOf(demand);
+    if (spec.enforced && placed.pod->demand.spare) spec.caps = CapsOf(*placed.pod);
     if (survey.Pins()) {
       spec.pin = PinOf(survey.machine.topology, placed);
       ApplyExclusiveCpus(survey.machine.topology, plan.fence, placed, spec);

@@ -10,8 +10,9 @@
 namespace berth::plugin {
 namespace {
 
-// The kernel's default, which the kubelet leaves to a pod without a CPU limit.
-constexpr Amount kPeriodMicroseconds = 100'000;
+// The longest that the kernel allows. A pod that starts a new period can keep its CPU for a whole
+// timer tick, whatever its priority. With the usual 100 ms, that shows in the owners' latency.
+constexpr Amount kPeriodMicroseconds = 1'000'000;
 
 struct CapFile {
   std::string path;
@@ -26,12 +27,14 @@ std::vector<CapFile> CapFilesOf(const Cgroups& cgroups, const std::string& group
   // pod's. For the same reason, the parent of all BestEffort pods must never be idle.
   if (HasIdlePriority(cgroups) && !Subfolders(cpu).empty())
     files.push_back({cpu + "/cpu.idle", "1"});
-  if (caps.cpu > 0) {
-    const Amount quota =
-        SaturatingMultiply(std::max(caps.cpu, FloorOf(kSpareCpu)), kPeriodMicroseconds / 1000);
-    files.push_back(
-        cgroups.v2() ? CapFile{cpu + "/cpu.max", fmt::format("{} {}", quota, kPeriodMicroseconds)}
-                     : CapFile{cpu + "/cpu.cfs_quota_us", std::to_string(quota)});
+  std::string quota = cgroups.v2() ? "max" : "-1";
+  if (caps.cpu > 0)
+    quota = std::to_string(SaturatingMultiply(caps.cpu, kPeriodMicroseconds / 1000));
+  if (cgroups.v2()) {
+    files.push_back({cpu + "/cpu.max", fmt::format("{} {}", quota, kPeriodMicroseconds)});
+  } else {
+    files.push_back({cpu + "/cpu.cfs_period_us", std::to_string(kPeriodMicroseconds)});
+    files.push_back({cpu + "/cpu.cfs_quota_us", quota});
   }
   if (caps.memory > 0) {
     const Amount bytes = std::max(caps.memory, FloorOf(kSpareMemory));

@@ -26,9 +26,6 @@ std::string Explain(const Overrun& overrun) {
              : "Evicted because " + use;
 }
 
-// While a pod winds down, the memory that it holds is still missing.
-constexpr std::chrono::seconds kGraceForMemory{1};
-
 // One entry of a report.
 struct Listed {
   std::string uid;
@@ -38,7 +35,7 @@ struct Listed {
   bool IsUrgent() const { return reclaim == Reclaim::Reason::kMemory; }
 };
 
-// The entries of the node's report that the extender may act on, the urgent ones first.
+// The entries of the node's report that the extender may act on.
 std::vector<Listed> ListedOn(const CachedNode& node, Clock::time_point now) {
   std::vector<Listed> listed;
   if (node.report() == nullptr || node.stale()) return listed;
@@ -46,7 +43,7 @@ std::vector<Listed> ListedOn(const CachedNode& node, Clock::time_point now) {
     const CachedPod* pod = node.FindPod(reclaim.uid);
     if (pod == nullptr || !pod->demand->spare) continue;
     Listed entry{reclaim.uid, "Evicted as a spare pod, because " + reclaim.message, reclaim.reason};
-    if (!pod->deleting || (entry.IsUrgent() && pod->deadline > now + kGraceForMemory))
+    if (!pod->deleting || (entry.IsUrgent() && pod->deadline > now + Reclaim::kGraceForMemory))
       listed.push_back(std::move(entry));
   }
   for (const Overrun& overrun : node.report()->overruns) {
@@ -102,7 +99,7 @@ absl::Status Evictor::Evict(const WorkQueue::Item& item) {
   if (pod->deleting && !listed->IsUrgent()) return absl::OkStatus();
 
   EvictionOptions options;
-  if (listed->IsUrgent()) options.grace = kGraceForMemory;
+  if (listed->IsUrgent()) options.grace = Reclaim::kGraceForMemory;
   const absl::Status status = EvictPod(context_.api, *pod, item.stop, options);
   if (absl::IsNotFound(status)) return absl::OkStatus();
   BERTH_RETURN_IF_ERROR(status);

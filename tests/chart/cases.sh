@@ -130,6 +130,10 @@ renders "it fails open, skips kube-system, and needs no certificate from the cha
   '[has_kind("Secret"), (object("MutatingWebhookConfiguration"; "berth-webhook").webhooks
     | map([.failurePolicy, .namespaceSelector.matchExpressions[0].values, .clientConfig.caBundle]) | unique)]' \
   '[false, [["Ignore", ["kube-system"], null]]]'
+entries='object("MutatingWebhookConfiguration"; "berth-webhook").webhooks | map(.name | split(".")[0])'
+renders "it ignores the label berth.dev/spare" "$entries" '["namespaces", "pods"]' --set 'profiles[0].spare.enabled=false'
+renders "unless some profile lends" "$entries" '["namespaces", "pods", "spare"]' --set 'profiles[0].name=a,profiles[1].spare.enabled=true'
+renders "lending needs the budgets" "$rights" '["poddisruptionbudgets"]' --set "$all_off,profiles[0].spare.enabled=true"
 serves='object("Service"; "berth-webhook").spec as $service | [.[] | .spec.template // empty
   | select(.metadata.labels | contains($service.selector)) | containers.args[] | select(test("webhook-(listen|scheduler)"))]
   + [$service.ports[0].targetPort]'

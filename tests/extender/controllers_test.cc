@@ -218,6 +218,30 @@ TEST_F(EvictionTest, ANodeCanHaveOnlyItsOwnScratchPodsEvicted) {
   EXPECT_EQ(Metric("berth_evictions_total"), 1);
 }
 
+TEST_F(EvictionTest, ANodeCanReclaimOnlyFromItsOwnSparePods) {
+  kube::FakeObject spare{
+      .ns = "ns",
+      .node = "n",
+      .spec = R"("containers":[{"resources":{"limits":{"berth.dev/spare-cpu":"100"}}}])"};
+  for (const char* name : {"large", "starved"}) {
+    spare.name = spare.uid = name;
+    Create(spare);
+  }
+  api_.Put(kReportsPath, ReportOf("n", {8},
+                                  R"(,"reclaims":[{"uid":"uid-hog","reason":"memory"},)"
+                                  R"({"uid":"uid-foreign","reason":"memory"},)"
+                                  R"({"uid":"large","reason":"memory","message":"of that"},)"
+                                  R"({"uid":"starved","reason":"cpu"}])"));
+  Start();
+  ASSERT_TRUE(Sees("/events", 2));
+  EXPECT_THAT(api_.Requests("/eviction"),
+              testing::UnorderedElementsAre(
+                  AllOf(HasSubstr("pods/large/"), HasSubstr(R"("gracePeriodSeconds":1)")),
+                  AllOf(HasSubstr("pods/starved/"), testing::Not(HasSubstr("gracePeriod")))));
+  EXPECT_THAT(api_.Requests("/events"), testing::Contains(HasSubstr("spare pod, because of that")));
+  EXPECT_EQ(Metric(R"(berth_spare_evictions_total{reason="memory"})"), 1);
+}
+
 TEST_F(EvictionTest, ADisruptionBudgetIsRespectedAndTriedAgain) {
   timing_.eviction_backoff = {5ms, 5ms};
   Intercept("/eviction", kube::ApiReply{429});

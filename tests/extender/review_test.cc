@@ -71,6 +71,56 @@ TEST(Review, SendsAPodToBerthUnlessItIsExempt) {
   EXPECT_EQ(Outcome(ReviewOf("metadata: {annotations: {kubernetes.io/config.mirror: x}}")), "");
 }
 
+std::string AsSpare(const std::string& spec, bool lends = true) {
+  return Outcome(ReviewOf("metadata: {labels: {berth.dev/spare: 'true'}}, spec: {" + spec + "}"),
+                 "", lends);
+}
+
+TEST(Review, TurnsTheRequestsOfALabelledPodIntoSpareOnes) {
+  const std::string spec = "containers: [{resources: {requests: {cpu: 1.5, memory: 1Gi}}}]";
+  EXPECT_EQ(AsSpare(spec),
+            "remove /spec/containers/0/resources/requests/cpu \n"
+            "remove /spec/containers/0/resources/requests/memory \n"
+            "add /spec/containers/0/resources/limits \n"
+            "add /spec/containers/0/resources/limits/berth.dev~1spare-cpu 1500\n"
+            "add /spec/containers/0/resources/limits/berth.dev~1spare-memory 1Gi\n"
+            "add /spec/containers/0/resources/requests/berth.dev~1spare-cpu 1500\n"
+            "add /spec/containers/0/resources/requests/berth.dev~1spare-memory 1Gi\n");
+  EXPECT_EQ(AsSpare(spec, /*lends=*/false), "");
+  EXPECT_EQ(Outcome(ReviewOf("spec: {" + spec + "}"), ""), "");
+}
+
+TEST(Review, ConvertsEveryFormOfRequestOnlyOnce) {
+  const std::string converted = "berth.dev/spare-cpu: 100, berth.dev/spare-memory: 1Gi";
+  EXPECT_EQ(AsSpare("containers: [{resources: {limits: {" + converted + "}}}]"), "");
+  EXPECT_EQ(AsSpare("containers: [{resources: {limits: {cpu: 2, " + converted + "}}}]"),
+            "remove /spec/containers/0/resources/limits/cpu \n");
+  const std::pair<const char*, const char*> rows[] = {
+      {"containers: [{resources: {limits: {cpu: 1m, memory: 1Gi}}}]", "spare-cpu 10\n"},
+      {"resources: {requests: {cpu: 4, memory: 1Gi}}, containers: [{}, {resources: {limits: {cpu: "
+       "1}}}]",
+       "containers/0/resources/limits/berth.dev~1spare-cpu 3k\n"},
+      {"containers: [{resources: {limits: {cpu: 1, memory: 1Gi}}}], initContainers: [{resources: "
+       "{limits: {cpu: 2}}}]",
+       "initContainers/0/resources/limits/berth.dev~1spare-cpu 2k\n"},
+      {"containers: [{resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 2Gi}}}]",
+       "warning: Berth caps a spare pod at its memory request"},
+      {"containers: [{resources: {requests: {cpu: 1}}}]", "give it a memory request"},
+      {"containers: [{resources: {requests: {cpu: lots}}}]", "denied: berth.dev/spare: cpu"}};
+  for (const auto& [spec, outcome] : rows) EXPECT_THAT(AsSpare(spec), HasSubstr(outcome)) << spec;
+}
+
+TEST(Review, ASparePodCanHaveScratchVolumesToo) {
+  const std::string outcome = Outcome(ReviewOf(R"(
+      metadata: {labels: {berth.dev/spare: 'true'}, annotations: {berth.dev/scratch-volumes: a}},
+      spec: {volumes: [{name: a, emptyDir: {}}], containers: [
+        {resources: {requests: {cpu: 1, memory: 1Gi}}, volumeMounts: [{name: a, mountPath: /a}]}]})"));
+  const std::string made = "add /spec/containers/0/resources/limits \n";
+  EXPECT_EQ(outcome.find(made), outcome.rfind(made));
+  EXPECT_THAT(outcome, testing::AllOf(HasSubstr("limits/berth.dev~1disk 1"),
+                                      HasSubstr("limits/berth.dev~1spare-cpu")));
+}
+
 TEST(Review, RefusesABodyThatIsNoReview) {
   for (const std::string& body :
        {std::string(), std::string("{}"), std::string(R"({"kind":"AdmissionReview"})"),

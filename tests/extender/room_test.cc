@@ -113,6 +113,35 @@ TEST_F(RoomTest, ThePreemptorsRoomIsHeldUntilItIsBound) {
   EXPECT_EQ(HeldFor("urgent"), "");
 }
 
+TEST_F(RoomTest, ASparePodYieldsBeforeAnyOtherAndToAnyOther) {
+  const auto with_iops = [](const std::string& name, const std::string& limits, int priority) {
+    const kube::FakeObject object{
+        .name = name,
+        .ns = "ns",
+        .uid = name,
+        .spec =
+            R"("containers":[{"resources":{"limits":{"berth.dev/disk":"2","berth.dev/disk-iops":"1k")" +
+            limits + "}}}]"};
+    return kube::DecodePod(Parse(WithPriority(priority, object)).root());
+  };
+  const std::string spare = R"(,"berth.dev/spare-cpu":"100","berth.dev/spare-memory":"1Gi")";
+  config_.policy.lends = true;
+  for (const bool preemption : {true, false}) {
+    for (const bool may_preempt : {true, false}) {
+      config_.policy.preemption = preemption;
+      Restart();
+      AddNode("n", {4});
+      Run(with_iops("ordinary", "", -10));
+      Run(with_iops("spare", spare, 1000));
+      Refuse(with_iops("new", "", 0), {.may_preempt = may_preempt});
+      EXPECT_THAT(VictimsOf("new"), ElementsAre("spare")) << preemption << may_preempt;
+      Refuse(with_iops("next", "", 0), {.may_preempt = may_preempt});
+      EXPECT_EQ(std::ranges::count(VictimsOf("next"), "ordinary"),
+                preemption && may_preempt ? 1 : 0);
+    }
+  }
+}
+
 TEST_F(RoomTest, NobodyIsPreemptedAgainstTheRules) {
   const struct {
     const char* name;

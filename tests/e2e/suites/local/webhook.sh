@@ -29,6 +29,15 @@ test_labels_on_pods_and_namespaces_choose_berth() {
     ".metadata.labels = $(berth_pods scheduler .metadata.labels) | $managed = \"true\""
 }
 
+test_the_spare_label_changes_nothing_while_no_profile_lends() {
+  eventually 20 webhook_answers
+  prints default-scheduler scheduler_given e2e '.metadata.labels["berth.dev/spare"] = "true"'
+  pod batch | jq "$managed = \"true\" | .metadata.labels[\"berth.dev/spare\"] = \"true\"" | create
+  prints '{"requests":{"cpu":"10m","memory":"16Mi"}}' query '.spec.containers[0].resources' pod batch
+  wait_event SpareNotConverted batch
+  prints '[]' query '.status.capacity | keys | map(select(test("spare")))' node local
+}
+
 test_a_deployment_from_helm_create_is_scheduled_and_limited() {
   local name image
   eventually 20 webhook_answers

@@ -54,13 +54,13 @@ test_only_spare_pods_die_when_a_service_grows_on_one_numa_node() {
 test_caps_hold_under_systemd() {
   spare_pod batch 300 64Mi on=numa | create
   wait_running batch
-  prints "1 30000 $((64 << 20))" caps_of batch
+  prints "1 300000 $((64 << 20))" caps_of batch
   on_numa 'systemctl daemon-reload'
-  eventually 10 prints "1 30000 $((64 << 20))" caps_of batch
+  eventually 10 prints "1 300000 $((64 << 20))" caps_of batch
   lab kill kubelet numa
   lab start kubelet numa
   pod marker on=numa | best_effort | create
   wait_running marker
-  prints "1 30000 $((64 << 20))" caps_of batch
+  prints "1 300000 $((64 << 20))" caps_of batch
   prints 0 query '.status.containerStatuses[0].restartCount' pod batch
 }

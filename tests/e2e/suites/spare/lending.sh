@@ -23,7 +23,7 @@ test_a_labelled_job_runs_on_what_a_service_leaves_idle() {
   wait_refused huge berth.dev/spare-memory
   matches 'ordinary pods take .* and 32 MiB is lent.*A spare pod preempts nothing' berth explain huge -n e2e
 
-  prints "1 25000 $((32 << 20))" caps_of "$job"
+  prints "1 250000 $((32 << 20))" caps_of "$job"
   prints 1000 kubectl exec "$job" -- cat /proc/1/oom_score_adj
   prints 360 query '.status.used[]' quota spare
   matches 'Spare pod: .*at most 0.25 cpu and 32 MiB of memory; in force' berth explain "$job" -n e2e
@@ -33,7 +33,7 @@ test_a_labelled_job_runs_on_what_a_service_leaves_idle() {
   # A node that stops lending keeps the capacity that its spare pods hold, and then loses it.
   use_profile keeping
   eventually 10 prints 250 allocatable berth.dev/spare-cpu
-  prints "1 25000 $((32 << 20))" caps_of "$job"
+  prints "1 250000 $((32 << 20))" caps_of "$job"
   sweep
   eventually 10 prints '[]' query '.status.capacity | keys | map(select(test("spare")))' node local
 }
@@ -53,7 +53,7 @@ test_an_ordinary_pod_is_bound_as_if_no_spare_pod_were_there() {
   wait_running humble
   matches 'an ordinary pod, against this spare one' events_of Preempted bandwidth
   prints Running phase_of slot
-  pod stock disk=1 scheduler=default-scheduler | create
+  pod stock disk=1 scheduler=default-scheduler priority=humble | create
   wait_running stock
   wait_event Preempted slot
 
