@@ -1,5 +1,7 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154
 # What an operator uses: helm test, kubectl berth, metrics and the admission policy.
+# shellcheck source=tests/e2e/lib/prometheus.sh
+source "$E2E_LIB/prometheus.sh"
 
 test_helm_test_passes() {
   defer kubectl delete pod -n berth-system berth-test --ignore-not-found
@@ -58,32 +60,16 @@ test_the_verbs_are_not_on_the_pod_network() {
   expect_error 'error: 4' lab exec curl --silent --show-error --fail --data '{}' "http://$address:9471/bind"
 }
 
-has_data() {
-  lab exec curl --silent --fail --data-urlencode "query=$1" http://127.0.0.1:9090/api/v1/query |
-    jq -e '.data.result | length > 0'
-}
-
 test_prometheus_scrapes_what_the_dashboard_and_the_alerts_use() {
-  local files=$ROOT/charts/berth/files targets target expressions expression
-  targets=$(berth_pods plugin .status.podIP | as_host | sed 's/$/:9472/'
-    berth_pods scheduler .status.podIP | as_host | sed 's/$/:9471/')
-  jq -nR --arg rules "$files/alerts.yaml" '{global: {scrape_interval: "1s"}, rule_files: [$rules],
-    scrape_configs: [{job_name: "berth", static_configs: [{targets: [inputs]}]}]}' <<<"$targets" >"$TEST_TMP/prometheus.yml"
-  "$ROOT/hack/lab" exec prometheus --config.file "$TEST_TMP/prometheus.yml" --storage.tsdb.path "$TEST_TMP/data" \
-    --web.listen-address 127.0.0.1:9090 &>"$TEST_TMP/prometheus.log" &
-  defer kill $!
-
+  local target
+  start_prometheus
   pod placed numa=1 disk=1 bandwidth=5M iops=500 space=10Mi | create
   pod refused numa=2 | create
   wait_running placed
-  for target in $targets; do
+  for target in $(scrape_targets); do
     lab exec curl --silent --fail "http://$target/metrics" | lab exec promtool check metrics
   done
-  expressions=$(
-    jq -r '.panels[].targets[].expr | gsub("\\$node"; ".*") | gsub("\\$__rate_interval"; "1m")' "$files/dashboard.json"
-    grep -o 'berth_[a-z_]*' "$files/alerts.yaml" | sort -u
-  )
-  while read -r expression; do
-    eventually 30 has_data "$expression"
-  done <<<"$expressions"
+  # The suite `spare` has a node that lends.
+  expect_data "$(dashboard_queries | grep -v berth.dev/spare-)"
+  expect_data "$(grep -o 'berth_[a-z_]*' "$monitoring_files/alerts.yaml" | sort -u)"
 }

@@ -2,11 +2,14 @@
 # Lending and taking back on the node `local`. The suite `spare-long` lets a service's memory grow.
 # shellcheck source=tests/e2e/lib/spare.sh
 source "$E2E_LIB/spare.sh"
+# shellcheck source=tests/e2e/lib/prometheus.sh
+source "$E2E_LIB/prometheus.sh"
 
 pod_of() { query '.items[0].metadata.name' pods -l "app=$1"; }
 
 test_a_labelled_job_runs_on_what_a_service_leaves_idle() {
   local job
+  start_prometheus
   pod service cpu="$(unrequested_cpu)m" | create
   wait_running service
   kubectl create quota spare --hard requests.berth.dev/spare-cpu=1k >/dev/null
@@ -29,6 +32,7 @@ test_a_labelled_job_runs_on_what_a_service_leaves_idle() {
   matches 'Spare pod: .*at most 0.25 cpu and 32 MiB of memory; in force' berth explain "$job" -n e2e
   matches 'lent: 0.25 cpu and 32 MiB to 1 spare pod' berth top local
   prints 0.25 total '^berth_pool_requested.*spare-cpu.*"node"|^berth_pool_requested.*"node".*spare-cpu' < <(metrics_of "$(plugin_pod)")
+  expect_data "$(dashboard_queries | grep berth.dev/spare-)"
 
   # A node that stops lending keeps the capacity that its spare pods hold, and then loses it.
   use_profile keeping
