@@ -24,7 +24,7 @@ unit-test: build
 	ctest --test-dir build --parallel $$(nproc) --output-on-failure
 
 slow-test: build
-	tests/e2e/run load numa-long topology-manager cores spare-long
+	tests/e2e/run load local-long numa-long topology-manager cores spare-long
 
 lint:
 	hack/lint
