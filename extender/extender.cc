@@ -9,7 +9,6 @@ namespace berth::extender {
 Extender::Extender(kube::Api& api, const Config& config, const ExtenderTiming& timing,
                    const std::optional<LeaseOptions>& lease, const SchedulerSettings& scheduler)
     : timing_(timing),
-      lends_(config.policy.lends),
       cache_(config, timing.now, scheduler.tries_all_nodes),
       election_(lease ? std::make_unique<LeaderElection>(api, *lease, timing.now) : nullptr),
       counters_(metrics_, cache_, [this] { return Leads(); }),
@@ -77,7 +76,7 @@ void Extender::Tick() {
   }
   const bool scan_due = Clock::now() >= next_scan_;
   // Memory that has been lent cannot wait for the next scan.
-  if (leads && (scan_due || lends_)) evictor_.Scan();
+  if (leads && (scan_due || cache_.Lends())) evictor_.Scan();
   if (!scan_due) return;
   next_scan_ = Clock::now() + timing_.scan_interval;
   reservation_checker_.Scan();

@@ -73,7 +73,6 @@ class Extender {
   void Tick();
 
   const ExtenderTiming timing_;
-  const bool lends_;
   Cache cache_;
   const std::unique_ptr<LeaderElection> election_;
   Metrics metrics_;

@@ -83,6 +83,7 @@ criticalPodsQuota:
 
 webhook:
   # Sends pods to Berth if they, or their namespace, have the label berth.dev/managed=true.
+  # It also makes spare pods of those with the label berth.dev/spare=true.
   enabled: true
   port: 9473
 

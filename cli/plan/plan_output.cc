@@ -88,8 +88,9 @@ std::string PlanAsJson(std::span<const Planned> plan) {
       out.Key("victims").BeginArray();
       for (const kube::Pod* victim : planned.victims) {
         out.BeginObject().Field("name", victim->name).Field("namespace", victim->ns);
-        if (victim->demand.spare) out.Key("spare").Bool(true);
-        out.Key("priority").Int(victim->demand.priority).EndObject();
+        victim->demand.spare ? out.Key("spare").Bool(true)
+                             : out.Key("priority").Int(victim->demand.priority);
+        out.EndObject();
       }
       out.EndArray();
     }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/placement/kubelet_choice.h"
+
 namespace berth::cli {
 namespace {
 
@@ -185,9 +187,10 @@ std::vector<const kube::Pod*> Planner::Clear(const RoomPlan& room, std::int32_t 
 
 Planned Planner::Bind(const kube::Pod& pod, std::size_t node, Placement placement) {
   NodeInfo& info = cluster_.nodes[node];
-  quotas_.Charge(pod, info.node, placement);
-  info.node.Charge(pod.demand, placement);
-  if (!pod.demand.spare) TakeFromSpare(pod.demand, placement, info.node);
+  const Placement charged = WithLikeliestChoice(info.node, pod.demand, placement);
+  quotas_.Charge(pod, info.node, charged);
+  info.node.Charge(pod.demand, charged);
+  if (!pod.demand.spare) TakeFromSpare(pod.demand, charged, info.node);
   peers_.Add(pod, node);
   bounds_[node] = RoomBound(info.node);
   refusals_.NodeChanged(node);

@@ -155,9 +155,9 @@ class NodeRooms {
     }
   }
 
+  bool kubelet_aligns_;
   // For each request, its room by allocatable, in the whole node, and there without outside load.
   // Then what AddPool() appends for each NUMA node and each disk.
-  bool kubelet_aligns_;
   std::vector<Amount> rooms_;
   ByPoolKind<int> pools_;
   ByPoolKind<int> wanted_;

@@ -72,7 +72,9 @@ std::vector<NodeView::Problem> Problems(const ClusterSnapshot& cluster, const No
   if (report.plugin_stopping) {
     problems.push_back(
         {"stopping",
-         "its Berth plugin is stopping or restarting, so it takes no numa or disk pods"});
+         std::string(
+             "its Berth plugin is stopping or restarting, so it takes no numa or disk pods") +
+             (report.exclusive.empty() ? "" : ", and of other pods only critical ones")});
   }
   if (report.mode == Mode::kObserve) problems.push_back({"observing", "its mode is observe"});
   if (!report.numa_refusal.empty() && !node.kubelet_aligns()) {

@@ -17,6 +17,13 @@ Amounts KubeletNeeds(const Report& report, const Demand& demand) {
   return needs;
 }
 
+const Amounts::Entry* FindLacking(const Node& node, int index, const Amounts& needs) {
+  const auto lacking = std::ranges::find_if(needs, [&](const Amounts::Entry& need) {
+    return RoomIn(node.pool({Scope::kNuma, index}), need.resource, {}) < need.amount;
+  });
+  return lacking == needs.end() ? nullptr : &*lacking;
+}
+
 }  // namespace
 
 std::optional<Refusal> CheckDeviceTopology(const Node& node, const Demand& demand) {
@@ -81,16 +88,45 @@ std::optional<Refusal> CheckKubeletAlignment(const Node& node, const Demand& dem
   std::optional<Resource> all_lack;
   for (int index = 0; index < node.pool_count(Scope::kNuma); ++index) {
     const Pool pool = node.pool({Scope::kNuma, index});
-    const auto lacking = std::ranges::find_if(needs, [&](const Amounts::Entry& need) {
-      return RoomIn(pool, need.resource, {}) < need.amount;
-    });
-    if (lacking == needs.end()) return std::nullopt;
+    const Amounts::Entry* lacking = FindLacking(node, index, needs);
+    if (lacking == nullptr) return std::nullopt;
     all_lack = !all_lack || all_lack == lacking->resource ? lacking->resource : Resource();
     // The kubelet puts an init container on the first NUMA node where that fits, and then insists
     // that the app containers reuse its CPUs.
     if (init_cpu > 0 && RoomIn(pool, kCpu, {}) >= init_cpu) break;
   }
   return Refusal{Refusal::Code::kKubeletWouldReject, all_lack.value_or(Resource())};
+}
+
+bool AwaitsKubeletChoice(const Node& node, const Demand& demand, const Placement& placement) {
+  return placement.possible.size() > 1 || (node.kubelet_aligns() && placement.grants.empty() &&
+                                           !KubeletNeeds(node.report(), demand).empty());
+}
+
+Placement WithLikeliestChoice(const Node& node, const Demand& demand, Placement placement) {
+  if (!node.has_kubelet_supplies()) return placement;
+  const Amounts needs = KubeletNeeds(node.report(), demand);
+  std::vector<int> chosen;
+  for (const PossibleNumaNode& numa : placement.possible) {
+    if (std::ssize(chosen) < placement.possible.front().parts) chosen.push_back(numa.id);
+  }
+  if (!chosen.empty()) placement.numa_nodes = chosen;
+  placement.possible.clear();
+  // The Topology Manager takes the first NUMA node that fits.
+  for (int index = 0; node.kubelet_aligns() && index < node.pool_count(Scope::kNuma); ++index) {
+    if (chosen.empty() && FindLacking(node, index, needs) == nullptr)
+      chosen = {node.report().numa_nodes[index].id};
+  }
+  for (auto [resource, rest] : needs) {
+    for (const int id : chosen) {
+      const Pool pool = node.pool({Scope::kNuma, node.report().NumaIndex(id)});
+      const Amount granted = std::min(rest, RoomIn(pool, resource, {}));
+      if (granted <= 0) continue;
+      placement.grants.push_back({id, resource, granted});
+      rest -= granted;
+    }
+  }
+  return placement;
 }
 
 }  // namespace berth

@@ -1,5 +1,5 @@
 // Checks for a pod whose NUMA nodes Berth does not choose: one that follows another plugin's
-// devices, and one that the kubelet's Topology Manager aligns. Only place.cc uses this.
+// devices, and one that the kubelet's Topology Manager aligns.
 #pragma once
 
 #include "core/model/node.h"
@@ -25,5 +25,12 @@ std::optional<Resource> LackingOn(const Node& node, const Demand& demand, Possib
 // For a node on which the kubelet aligns pods: returns the refusal if it might fail this one. The
 // whole pod must fit one NUMA node, which is enough under both of the Topology Manager's scopes.
 std::optional<Refusal> CheckKubeletAlignment(const Node& node, const Demand& demand);
+
+// Whether the pod is charged on several NUMA nodes, since the kubelet's choice is not known yet.
+bool AwaitsKubeletChoice(const Node& node, const Demand& demand, const Placement& placement);
+
+// For a simulation, in which no kubelet chooses: returns the placement as the node would most
+// likely report it. `node` does not have the pod yet.
+Placement WithLikeliestChoice(const Node& node, const Demand& demand, Placement placement);
 
 }  // namespace berth

@@ -43,13 +43,7 @@ std::optional<Refusal> CheckReport(const Node& node, const Demand& demand, const
       return Refusal{Code::kNotOffered, resource};
     }
   }
-  // A critical pod is no exception: the kubelet would fail it for good.
-  if (demand.NeedsSlots() && node.plugin_stopping()) return Refusal{Code::kPluginStopping};
-  // Nothing would move the pod off other pods' exclusive cores. The plugin's own pod is critical.
-  if (node.plugin_stopping() && !node.stale() && !node.report().exclusive.empty() &&
-      !IsCritical(demand, policy)) {
-    return Refusal{Code::kPluginStopping};
-  }
+  if (MustWaitForPlugin(node, demand, policy)) return Refusal{Code::kPluginStopping};
   return std::nullopt;
 }
 
@@ -106,12 +100,24 @@ Verdict FollowDevices(const Node& node, const Demand& demand, const Volumes& vol
   return verdict;
 }
 
+bool FitsInEqualParts(const Node& node, const Demand& demand, const std::vector<int>& ids,
+                      Basis basis) {
+  return std::ranges::none_of(ids, [&](int id) {
+    return LackingOn(node, demand, {id, static_cast<int>(ids.size())}, basis).has_value();
+  });
+}
+
+// An exclusive pod is charged whole cores, which can be more than it requested.
+bool WholeNodeHasCores(const Node& node, const Demand& demand, const Placement& placement,
+                       Basis basis) {
+  const Account* cpu = demand.exclusive ? FindResource(node.whole(), kCpu) : nullptr;
+  return cpu == nullptr || cpu->Room(basis) >= WholeNodeCpu(node, demand, placement);
+}
+
 // The checks that depend on which pools the pod gets.
 std::optional<Refusal> CheckPlacement(const Node& node, const Demand& demand,
                                       const Placement& placement, Basis basis) {
-  const Account* cpu = demand.exclusive ? FindResource(node.whole(), kCpu) : nullptr;
-  if (cpu != nullptr && cpu->Room(basis) < WholeNodeCpu(node, demand, placement))
-    return Refusal{Code::kNoFreeCores, kCpu};
+  if (!WholeNodeHasCores(node, demand, placement, basis)) return Refusal{Code::kNoFreeCores, kCpu};
   if (const auto resource = ExceedsAllowance(node, demand, placement))
     return Refusal{Code::kOverQuota, *resource};
   return std::nullopt;
@@ -126,7 +132,7 @@ Verdict Attempt(const Node& node, const Demand& demand, const Policy& policy,
   Search search = SearchFor(node, demand, policy, pinned);
   search.score_only = score_only && demand.rate_allowance.empty() && !demand.exclusive;
   std::optional<Refusal> refusal = CheckWholeNode(node, demand, policy, search.basis, pinned);
-  if (!refusal && demand.FollowsDevices()) refusal = CheckDeviceTopology(node, demand);
+  if (!refusal) refusal = CheckDeviceTopology(node, demand);
   if (!refusal && node.kubelet_aligns()) refusal = CheckKubeletAlignment(node, demand);
   if (refusal) return *refusal;
   pinned &= !by_kubelet;
@@ -146,7 +152,8 @@ Verdict Evaluate(const Node& node, const Demand& demand, const Policy& policy,
   if (auto refusal = CheckReport(node, demand, policy)) return *refusal;
   const bool pinned = !demand.slots[Scope::kNuma].empty();
   Verdict verdict = Attempt(node, demand, policy, volumes, pinned, score_only);
-  if (pinned && demand.numa_preferred && !demand.FollowsDevices() &&
+  // Where it could be pinned, a pod that follows its devices must fit beside one of them.
+  if (pinned && demand.numa_preferred && !(demand.FollowsDevices() && node.can_pin()) &&
       std::holds_alternative<Refusal>(verdict)) {
     return Attempt(node, demand, policy, volumes, false, score_only);
   }
@@ -165,6 +172,14 @@ Settled ChooseAtAnyCost(Search search, absl::FunctionRef<Verdict(const Search&)>
 }
 
 }  // namespace
+
+bool MustWaitForPlugin(const Node& node, const Demand& demand, const Policy& policy) {
+  if (!node.plugin_stopping()) return false;
+  // A critical pod is no exception: the kubelet would fail it for good.
+  if (demand.NeedsSlots()) return true;
+  // Nothing would move the pod off other pods' exclusive cores. The plugin's own pod is critical.
+  return !node.stale() && !node.report().exclusive.empty() && !IsCritical(demand, policy);
+}
 
 std::optional<Refusal> CheckDemand(const Demand& demand, const Policy& policy) {
   if (!demand.problem.empty()) return Refusal{Code::kBadRequest};
@@ -213,10 +228,16 @@ Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
 }
 
 bool FitsNumaNodes(const Node& node, const Demand& demand, const std::vector<int>& ids) {
-  return std::ranges::none_of(ids, [&](int id) {
-    const Basis basis{.load = false, .bound_memory = demand.bind_memory};
-    return LackingOn(node, demand, {id, static_cast<int>(ids.size())}, basis).has_value();
-  });
+  return FitsInEqualParts(node, demand, ids, {.load = false, .bound_memory = demand.bind_memory});
+}
+
+bool CanGiveCores(const Node& node, const Demand& demand, const std::vector<int>& ids,
+                  const Policy& policy) {
+  Demand cpu_only = demand;
+  cpu_only.requests = {{kCpu, demand.requests[kCpu]}};
+  const Basis basis = SearchFor(node, demand, policy, /*pinned=*/true).basis;
+  return FitsInEqualParts(node, cpu_only, ids, basis) &&
+         WholeNodeHasCores(node, cpu_only, {.numa_nodes = ids}, basis);
 }
 
 Settled SettleOn(const Node& node, const Demand& demand, const std::vector<int>& ids,

@@ -51,6 +51,9 @@ struct Settled {
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes = {});
 
+// Whether the node's plugin is stopping, and the pod cannot be let in without it.
+bool MustWaitForPlugin(const Node& node, const Demand& demand, const Policy& policy);
+
 // Whether the pod asks to be pinned, and with this placement neither Berth nor the kubelet will.
 inline bool RunsUnpinned(const Node& node, const Demand& demand, const Placement& placement) {
   return !demand.slots[Scope::kNuma].empty() && placement.numa_nodes.empty() &&
@@ -59,6 +62,10 @@ inline bool RunsUnpinned(const Node& node, const Demand& demand, const Placement
 
 // Whether the pod fits in equal parts on the NUMA nodes with these `ids`, load aside.
 bool FitsNumaNodes(const Node& node, const Demand& demand, const std::vector<int>& ids);
+// Whether the other pods and outside load leave the CPU for an exclusive pod's cores, on those NUMA
+// nodes and on the whole node. A pod that lacks memory or bandwidth can still have its cores.
+bool CanGiveCores(const Node& node, const Demand& demand, const std::vector<int>& ids,
+                  const Policy& policy);
 // As Settle(), for a pod whose devices are known to be on the NUMA nodes with these `ids`. It stays
 // unpinned if there are none, or if it only prefers to be pinned and does not fit there.
 Settled SettleOn(const Node& node, const Demand& demand, const std::vector<int>& ids,

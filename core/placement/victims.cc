@@ -57,13 +57,13 @@ class VictimSearch {
     for (end_ = 0; end_ < groups_.size() && best_.empty();) {
       level_ = groups_[end_].priority;
       while (end_ < groups_.size() && groups_[end_].priority == level_) ++end_;
-      if (!MightFit(0, Spare())) continue;
-      TakeAllThenSpare();
+      if (!MightFit(0, MoreAllowed())) continue;
+      TakeAllThenGiveBack();
       Explore(0);
     }
     if (best_.empty()) return std::nullopt;
     for (std::size_t at = 0; at < groups_.size(); ++at) groups_[at].taken = best_[at];
-    SpareNeedless();
+    GiveBackNeedless();
 
     VictimSet set{.cost = Cost()};
     for (const Group& group : groups_) {
@@ -155,13 +155,13 @@ class VictimSearch {
   }
 
   // How many more pods may be taken, if the set is to cost less than the best so far.
-  int Spare() const {
+  int MoreAllowed() const {
     if (level_ < bound_.highest_priority) return kAnyNumber;
     const VictimCost cost = Cost();
-    const int spare = bound_.count - cost.count;
+    const int more = bound_.count - cost.count;
     const std::int64_t least_sum =
-        cost.priority_sum + std::int64_t{spare} * groups_.front().priority;
-    return std::max(least_sum < bound_.priority_sum ? spare : spare - 1, 0);
+        cost.priority_sum + std::int64_t{more} * groups_.front().priority;
+    return std::max(least_sum < bound_.priority_sum ? more : more - 1, 0);
   }
 
   // How many of the group's members may be taken, given those of other groups that are.
@@ -184,7 +184,7 @@ class VictimSearch {
   }
 
   // Gives back each pod that the request can do without, the highest priorities first.
-  void SpareNeedless() {
+  void GiveBackNeedless() {
     for (std::size_t at = end_; at-- > 0;) {
       int& taken = groups_[at].taken;
       while (taken > 0) {
@@ -197,10 +197,10 @@ class VictimSearch {
   }
 
   // kube-scheduler's own method. It gives the search a good set to beat.
-  void TakeAllThenSpare() {
+  void TakeAllThenGiveBack() {
     for (std::size_t at = 0; at < end_; ++at) groups_[at].taken = Takeable(groups_[at]);
     if (Fits()) {
-      SpareNeedless();
+      GiveBackNeedless();
       KeepIfBest();
     }
     for (Group& group : groups_) group.taken = 0;
@@ -210,10 +210,10 @@ class VictimSearch {
   void Explore(std::size_t at) {
     if (at == end_ || steps_ <= 0) return;
     --steps_;
-    const int spare = Spare();
-    if (spare == 0 || !MightFit(at, spare)) return;
+    const int more = MoreAllowed();
+    if (more == 0 || !MightFit(at, more)) return;
     Group& group = groups_[at];
-    for (const int most = std::min(spare, Takeable(group)); group.taken < most;) {
+    for (const int most = std::min(more, Takeable(group)); group.taken < most;) {
       ++group.taken;
       if (!Fits()) continue;
       KeepIfBest();

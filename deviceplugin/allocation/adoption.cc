@@ -27,16 +27,16 @@ Assignments AssignmentsFromKubelet(const std::vector<ListedPod>& listing,
   for (PlacedPod& placed : accounting.pods) {
     expected[placed.pod->kubelet_uid] = std::move(placed.placement);
   }
-  // A pod that was deleted by force stays listed while it stops, under its successor's name.
-  std::map<std::string, int> times_listed;
-  for (const ListedPod& listed : listing) ++times_listed[listed.Key()];
 
   const PodsByName known_pods(snapshot);
   Assignments found;
   for (const ListedPod& listed : listing) {
     const PodPtr pod = known_pods.Find(listed.ns, listed.name);
     // Until a pod is admitted, the ids under its name may also be those of its predecessor.
-    if (!pod || !pod->admitted || !AsksForSlots(*pod) || times_listed[listed.Key()] > 1) continue;
+    if (!pod || !pod->admitted || !AsksForSlots(*pod) ||
+        FindListedOnce(listing, listed.ns, listed.name) == nullptr) {
+      continue;
+    }
     Assignment& assignment =
         found[pod->kubelet_uid] = {.placement = expected[pod->kubelet_uid], .pod = pod};
     for (const Scope kind : kPoolKinds) assignment.Hold(kind, listed.Slots(kind));

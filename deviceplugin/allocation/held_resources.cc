@@ -12,15 +12,6 @@ bool MayHoldSome(const Demand& demand, const KubeletResources& allocatable) {
          });
 }
 
-// A pod that was deleted by force stays listed while it stops, under its successor's name.
-const ListedPod* FindListedOnce(const std::vector<ListedPod>& listing, const kube::Pod& pod) {
-  const auto is_it = [&](const ListedPod& listed) {
-    return listed.name == pod.name && listed.ns == pod.ns;
-  };
-  return std::ranges::count_if(listing, is_it) == 1 ? &*std::ranges::find_if(listing, is_it)
-                                                    : nullptr;
-}
-
 }  // namespace
 
 absl::Status ListHeldResources(PodResourcesApi& kubelet, const KubeletResources& allocatable,
@@ -40,7 +31,7 @@ absl::Status ListHeldResources(PodResourcesApi& kubelet, const KubeletResources&
   if (any_new || (again && !pods.empty())) {
     BERTH_ASSIGN_OR_RETURN(const std::vector<ListedPod> listing, kubelet.ListPods());
     for (const PodPtr& pod : pods) {
-      if (const ListedPod* listed = FindListedOnce(listing, *pod))
+      if (const ListedPod* listed = FindListedOnce(listing, pod->ns, pod->name))
         held[pod->kubelet_uid] = listed->held;
     }
   }
@@ -53,7 +44,7 @@ absl::Status ListDevicesOf(PodResourcesApi& kubelet, const kube::Pod& pod, bool 
   if (!pod.demand.FollowsDevices() || (!admitted && state.Get().held->contains(pod.kubelet_uid)))
     return absl::OkStatus();
   BERTH_ASSIGN_OR_RETURN(const std::vector<ListedPod> listing, kubelet.ListPods());
-  const ListedPod* listed = FindListedOnce(listing, pod);
+  const ListedPod* listed = FindListedOnce(listing, pod.ns, pod.name);
   if (listed == nullptr) return absl::NotFoundError("the kubelet does not list the pod's devices");
   const auto devices = listed->held.devices.find(pod.demand.near);
   if (admitted || (devices != listed->held.devices.end() &&

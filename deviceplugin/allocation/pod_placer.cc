@@ -54,8 +54,7 @@ std::optional<std::vector<int>> DeviceNumaNodes(const Snapshot& snapshot, const 
 IdSet CpusHeldBy(const Snapshot& snapshot, const kube::Pod& pod,
                  const std::vector<int>& numa_nodes) {
   const Assignment* assignment = snapshot.AssignmentOf(pod);
-  if (assignment != nullptr && !assignment->exclusive_cpus.empty())
-    return assignment->exclusive_cpus;
+  if (assignment != nullptr && assignment->cores_decided) return assignment->exclusive_cpus;
   const Machine& machine = snapshot.survey->machine;
   if (!pod.demand.exclusive || pod.phase != kube::Pod::Phase::kRunning || !machine.cgroups.ok())
     return {};
@@ -63,16 +62,19 @@ IdSet CpusHeldBy(const Snapshot& snapshot, const kube::Pod& pod,
   if (!group) return {};
   IdSet cpus = ParseFile(machine.cgroups->Folder("cpuset", *group) + "/cpuset.cpus", ParseIdList)
                    .value_or(IdSet());
-  if (std::ssize(cpus) != ExclusiveCpusWanted(machine.topology, pod.demand, numa_nodes)) return {};
+  // A pod that had no cores has its NUMA nodes' shared CPUs, which no pod could have in full.
+  if (std::ssize(cpus) != ExclusiveCpusWanted(machine.topology, pod.demand, numa_nodes) ||
+      ChooseExclusiveCpus(snapshot, pod, numa_nodes, cpus, /*has_room=*/false) != cpus) {
+    return {};
+  }
   return cpus;
 }
 
-// Only CPU matters here. A pod that lacks memory or bandwidth can still have its cores.
+// Outside load counts if the snapshot's survey has it.
 bool HasRoomForCores(const Snapshot& snapshot, const kube::Pod& pod,
                      const std::vector<int>& numa_nodes) {
-  Demand cpu_only = pod.demand;
-  cpu_only.requests = {{kCpu, pod.demand.requests[kCpu]}};
-  return FitsNumaNodes(AccountFor(snapshot, OtherPods(snapshot, pod)).node, cpu_only, numa_nodes);
+  return CanGiveCores(AccountFor(snapshot, OtherPods(snapshot, pod)).node, pod.demand, numa_nodes,
+                      snapshot.survey->policy);
 }
 
 PlacementDecision DecidePools(const Snapshot& snapshot, const kube::Pod& pod) {
@@ -183,8 +185,11 @@ bool PodPlacer::FollowDevices(const Snapshot& snapshot, const PodPtr& pod) {
   const Placement& before = snapshot.AssignmentOf(*pod)->placement;
   const std::optional<std::vector<int>> beside = DeviceNumaNodes(snapshot, *pod);
   if (!beside) return false;
-  if (before.possible.empty() && (before.numa_nodes.empty() || before.numa_nodes == *beside))
+  // A pin stays if the kubelet no longer says where the devices are.
+  if (before.possible.empty() &&
+      (before.numa_nodes.empty() || beside->empty() || before.numa_nodes == *beside)) {
     return false;
+  }
   // The pod's disks are final by now.
   PlacementDecision decision{before, Outcome::kPlaced};
   const bool fits =
@@ -200,6 +205,14 @@ bool PodPlacer::FollowDevices(const Snapshot& snapshot, const PodPtr& pod) {
   return true;
 }
 
+// The survey of the turn that is under way has no load yet, so this goes by the last turn's. For a
+// pod that has yet to start, the scheduler has only just counted the load.
+bool PodPlacer::LoadLeavesCores(const kube::Pod& pod, const std::vector<int>& numa_nodes) const {
+  const Snapshot measured = state_.Get();
+  return pod.phase != kube::Pod::Phase::kRunning || !measured.survey ||
+         HasRoomForCores(measured, pod, numa_nodes);
+}
+
 bool PodPlacer::FollowCpuRequest(const Snapshot& snapshot, const PodPtr& pod) {
   const Assignment& assignment = *snapshot.AssignmentOf(*pod);
   const std::vector<int>& numa_nodes = assignment.placement.numa_nodes;
@@ -207,10 +220,10 @@ bool PodPlacer::FollowCpuRequest(const Snapshot& snapshot, const PodPtr& pod) {
   IdSet cpus = ChooseExclusiveCpus(snapshot, *pod, numa_nodes, held, /*has_room=*/false);
   if (std::ssize(cpus) <
           ExclusiveCpusWanted(snapshot.survey->machine.topology, pod->demand, numa_nodes) &&
-      HasRoomForCores(snapshot, *pod, numa_nodes)) {
+      HasRoomForCores(snapshot, *pod, numa_nodes) && LoadLeavesCores(*pod, numa_nodes)) {
     cpus = ChooseExclusiveCpus(snapshot, *pod, numa_nodes, held, /*has_room=*/true);
   }
-  if (cpus == assignment.exclusive_cpus) return false;
+  if (assignment.cores_decided && cpus == assignment.exclusive_cpus) return false;
   state_.assignments().Assign(pod, assignment.placement, cpus);
   if (cpus == held) return true;
   recorder_.record({kube::Event::OnPod(pod->ns, pod->name, pod->uid), kube::Event::Type::kNormal,

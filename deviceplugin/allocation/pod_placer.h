@@ -46,6 +46,7 @@ class PodPlacer {
   // Each returns whether it has changed the pod's assignment. The caller holds the lock.
   bool FollowDevices(const Snapshot& snapshot, const PodPtr& pod);
   bool FollowCpuRequest(const Snapshot& snapshot, const PodPtr& pod);
+  bool LoadLeavesCores(const kube::Pod& pod, const std::vector<int>& numa_nodes) const;
   // The state as it is now, with the survey of `snapshot`.
   Snapshot Latest(const Snapshot& snapshot) const;
   void Announce(const Snapshot& snapshot, const kube::Pod& pod,

@@ -288,9 +288,9 @@ absl::Status SlotAllocator::AwaitFolders(const std::vector<PodPtr>& holders, con
   return absl::OkStatus();
 }
 
-absl::Status SlotAllocator::FollowDevices(const std::vector<PodPtr>& holders) {
+absl::Status SlotAllocator::CompletePins(const std::vector<PodPtr>& holders) {
   for (const PodPtr& pod : holders) {
-    if (!pod->demand.FollowsDevices()) continue;
+    if (!pod->demand.FollowsDevices() && !pod->demand.exclusive) continue;
     const auto list = [&]() -> absl::StatusOr<bool> {
       BERTH_RETURN_IF_ERROR(ListDevicesOf(kubelet_, *pod, /*admitted=*/true, state_));
       return true;
@@ -303,8 +303,8 @@ absl::Status SlotAllocator::FollowDevices(const std::vector<PodPtr>& holders) {
 
 absl::Status SlotAllocator::PreStart(Scope kind, const SlotIds& ids) {
   absl::StatusOr<std::vector<PodPtr>> holders = FindHolders(kind, ids);
-  const absl::Status followed = holders.ok() ? FollowDevices(*holders) : absl::OkStatus();
-  if (kind == Scope::kNuma && !followed.ok()) holders = followed;
+  const absl::Status completed = holders.ok() ? CompletePins(*holders) : absl::OkStatus();
+  if (kind == Scope::kNuma && !completed.ok()) holders = completed;
   if (kind == Scope::kDisk) {
     BERTH_RETURN_IF_ERROR(AwaitFolders(holders.value_or(std::vector<PodPtr>()), ids));
     // A limit that cannot be written shows in the report, and does not keep the pod from running.

@@ -44,8 +44,9 @@ class SlotAllocator : public DeviceHandler {
   ScratchFolder FolderFor(const PodPtr& pod, const std::string& slot);
   // Asks the kubelet if no assignment has these ids.
   absl::StatusOr<std::vector<PodPtr>> FindHolders(Scope kind, const SlotIds& ids);
-  // Pins those of the pods that have berth.dev/near, which the kubelet has admitted by now.
-  absl::Status FollowDevices(const std::vector<PodPtr>& holders);
+  // Decides what admission may have left open: the NUMA nodes of a pod with berth.dev/near, and the
+  // cores of an exclusive pod that was not identified then.
+  absl::Status CompletePins(const std::vector<PodPtr>& holders);
   absl::Status AwaitFolders(const std::vector<PodPtr>& holders, const SlotIds& ids);
   void WarnOfScratch(const PodPtr& pod, std::string message) const;
 

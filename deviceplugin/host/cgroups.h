@@ -26,7 +26,8 @@ class Cgroups {
   // The cgroups in which the kubelet makes those of pods. Pods() is the first, and holds the
   // Guaranteed ones. The others are its children for the Burstable and the BestEffort ones.
   std::vector<std::string> PodParents() const;
-  // The cpuset cgroups of the pods in one of those, by UID. Some may be unknown to the API server.
+  std::string BestEffortPods() const { return PodParents().back(); }
+  // The cpuset cgroups of the pods in a parent, by UID. Some may be unknown to the API server.
   std::map<std::string, std::string> PodsIn(const std::string& parent) const;
   // Returns the folder with a controller's files. Name the controller as cgroup v1 does, such as
   // "blkio"; on v2 they all share one folder.

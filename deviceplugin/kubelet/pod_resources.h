@@ -1,6 +1,7 @@
 // The kubelet's PodResources API, which says which pods hold which devices.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,6 +34,15 @@ struct ListedPod {
     return all;
   }
 };
+
+// Returns null unless exactly one pod is listed under this name. A pod that was deleted by force
+// stays listed while it stops, under its successor's name.
+inline const ListedPod* FindListedOnce(const std::vector<ListedPod>& listing, std::string_view ns,
+                                       std::string_view name) {
+  const auto is_it = [&](const ListedPod& pod) { return pod.name == name && pod.ns == ns; };
+  return std::ranges::count_if(listing, is_it) == 1 ? &*std::ranges::find_if(listing, is_it)
+                                                    : nullptr;
+}
 
 // Each call is one attempt, and takes at most a second. All clients on a node share 100 calls a
 // second; a call over that limit fails with ResourceExhausted. Thread-safe.

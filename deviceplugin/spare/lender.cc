@@ -10,9 +10,10 @@ namespace {
 // A round figure reads better.
 Amount StepOf(Resource resource) { return resource == kMemory ? 1 << 20 : 1; }
 
-// An unpinned spare pod is charged on no NUMA node, but its memory lies on some.
+// An unpinned spare pod is charged on no NUMA node, but its memory lies on some. One that has been
+// deleted is charged nowhere.
 Amount UnchargedSpareMemory(const Scene& scene, const PoolUse& use, int pool) {
-  Amount sum = 0;
+  Amount sum = use.left_over[pool];
   for (const PlacedPod& placed : scene.accounting.pods) {
     if (pool != kWholeNode && placed.pod->demand.spare && placed.placement.numa_nodes.empty())
       sum = SaturatingAdd(sum, use.Of(placed, pool));

@@ -12,8 +12,8 @@ namespace {
 using Reason = Reclaim::Reason;
 
 constexpr std::chrono::seconds kGrowthSpan(2);
-// A listed pod that is not terminating after this long is not relied on to go. A disruption budget
-// may protect it.
+// A listed pod that is not terminating after this long may be protected by a disruption budget, so
+// others are listed in its place. They are not added to it, since the extender may just be away.
 constexpr std::chrono::seconds kEvictionPatience(5);
 constexpr Amount kLeastMemoryRelief = 4 << 20;
 // A pod is starved below one part in this many of its request.
@@ -53,6 +53,10 @@ bool HasNoCpuLeft(const Scene& scene, const PoolUse& use, int pool) {
 }  // namespace
 
 void Reclaimer::NotePods(const Scene& scene) {
+  std::map<std::string, Clock::time_point> stayed;
+  for (const PlacedPod& placed : scene.accounting.pods)
+    stayed.insert(passed_over_.extract(placed.pod->uid));
+  passed_over_ = std::move(stayed);
   for (auto& [reason, listings] : listed_) {
     for (auto entry = listings.begin(); entry != listings.end();) {
       const auto placed = std::ranges::find_if(scene.accounting.pods, [&](const PlacedPod& each) {
@@ -72,6 +76,10 @@ void Reclaimer::Choose(const Scene& scene, Reason reason, const Lack& lack, List
     const kube::Pod* pod;
     Amount relief;
     bool on_its_way;  // Choosing it does no further harm.
+    Clock::duration since_passed_over = Clock::duration::max();
+  };
+  const auto is_overdue = [&](const Listing& listing) {
+    return !listing.going && scene.now - listing.since > kEvictionPatience;
   };
   std::vector<Candidate> candidates;
   for (const PlacedPod& placed : scene.accounting.pods) {
@@ -79,30 +87,34 @@ void Reclaimer::Choose(const Scene& scene, Reason reason, const Lack& lack, List
     const Amount relief = pod.demand.spare ? lack.relief(placed) : 0;
     if (relief == 0 || relief < lack.least_relief) continue;
     const auto listed = before.find(pod.uid);
-    if (listed != before.end() && !pod.deleting &&
-        scene.now - listed->second.since > kEvictionPatience) {
-      chosen.insert(*listed);
-    } else {
-      candidates.push_back(
-          {&pod, relief, pod.deleting || listed != before.end() || chosen.contains(pod.uid)});
-    }
+    const bool overdue = listed != before.end() && is_overdue(listed->second);
+    if (overdue) passed_over_[pod.uid] = scene.now;
+    Candidate& candidate = candidates.emplace_back(Candidate{
+        &pod, relief,
+        pod.deleting || (listed != before.end() && !overdue) || chosen.contains(pod.uid)});
+    if (const auto passed = passed_over_.find(pod.uid); passed != passed_over_.end())
+      candidate.since_passed_over = scene.now - passed->second;
   }
   // The youngest pod loses the least work.
   std::ranges::stable_sort(candidates, std::greater<>(), [](const Candidate& each) {
-    return std::tie(each.on_its_way, each.pod->created);
+    return std::tie(each.on_its_way, each.since_passed_over, each.pod->created);
   });
   Amount surplus = -lack.amount;
   std::size_t taken = 0;
   while (surplus < 0 && taken < candidates.size()) surplus += candidates[taken++].relief;
   while (taken-- > 0) {
-    const auto& [pod, relief, on_its_way] = candidates[taken];
+    const auto& [pod, relief, on_its_way, since_passed_over] = candidates[taken];
     if (!on_its_way && relief <= surplus) {
       surplus -= relief;
-    } else if (const auto listed = before.find(pod->uid); listed != before.end()) {
-      chosen.insert(*listed);
-    } else {
-      chosen.emplace(pod->uid, Listing{lack.message, scene.now, pod->deleting});
+      continue;
     }
+    // A pod that has stayed once may stay again, so it makes no other pod needless.
+    if (!pod->deleting && since_passed_over != Clock::duration::max()) surplus = 0;
+    const auto listed = before.find(pod->uid);
+    Listing listing =
+        listed != before.end() ? listed->second : Listing{lack.message, scene.now, pod->deleting};
+    if (is_overdue(listing)) listing.since = scene.now;
+    chosen.emplace(pod->uid, std::move(listing));
   }
 }
 

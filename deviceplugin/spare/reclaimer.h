@@ -46,6 +46,8 @@ class Reclaimer {
   Amount GrowthAhead(int pool, Amount held, Clock::time_point now);
 
   std::map<Reclaim::Reason, Listings> listed_;
+  // By UID: when a pod was last found to have stayed although it was listed.
+  std::map<std::string, Clock::time_point> passed_over_;
   std::map<std::string, Amount> taken_back_;
   // By pool: what ordinary pods have held in the last seconds.
   std::map<int, std::deque<std::pair<Clock::time_point, Amount>>> held_;

@@ -63,7 +63,7 @@ ByPool Scene::OwnCpus(const PlacedPod& placed) const {
 }
 
 Amount Scene::OrdinaryUse(const PoolUse& use, int pool) const {
-  Amount ordinary = use.all_pods[pool];
+  Amount ordinary = Excess(use.all_pods[pool], use.left_over[pool]);
   for (const PlacedPod& placed : accounting.pods) {
     if (placed.pod->demand.spare) ordinary = Excess(ordinary, use.Of(placed, pool));
   }

@@ -33,6 +33,9 @@ class ByPool {
 struct PoolUse {
   ByPool all_pods;
   std::map<std::string, ByPool> by_pod;  // By UID. Only some pods are read one by one.
+  // What BestEffort pods that have ended or been deleted still use. It is part of `all_pods`. They
+  // may have been spare pods, so it is not taken for the ordinary pods' use.
+  ByPool left_over;
 
   Amount Of(const PlacedPod& placed, int pool) const {
     const auto found = by_pod.find(placed.pod->uid);

@@ -38,12 +38,12 @@ void SpareKeeper::Update(const Scene& scene, const LoadMeter* sampled, Report& r
   reclaimer_.NotePods(scene);
   if (sampled != nullptr || watching_) {
     const absl::Status status = ReadAndDecide(scene, sampled, lends);
-    if (sampled != nullptr) sampled_ = status;
+    if (sampled != nullptr) last_sample_ = status;
   }
   reclaimer_.Apply(report);
   if (lends) lender_.Apply(scene, report);
-  if (sampled_.ok()) return;
-  AddCondition(report, {"Spare", "Unreadable", Message(Within("nothing is lent", sampled_))});
+  if (last_sample_.ok()) return;
+  AddCondition(report, {"Spare", "Unreadable", Message(Within("nothing is lent", last_sample_))});
   for (const int pool : scene.Pools()) {
     for (Supply& supply : SuppliesIn(report, pool)) {
       if (supply.resource.IsSpare()) supply.unreserved = supply.physical;

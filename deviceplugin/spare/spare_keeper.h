@@ -24,7 +24,7 @@ class SpareKeeper {
   UseReader reader_;
   Lender lender_;
   Reclaimer reclaimer_;
-  absl::Status sampled_;  // How the latest sample went.
+  absl::Status last_sample_;  // How the latest sample went.
   bool watching_ = false;
 };
 

@@ -17,7 +17,7 @@ struct MemoryUse {
 // Not thread-safe.
 class UseReader {
  public:
-  // Says which ordinary pods are to be read one by one. Spare pods always are.
+  // Says which ordinary pods are to be read one by one. BestEffort pods always are.
   using Wanted = absl::FunctionRef<bool(const PlacedPod&)>;
 
   static absl::StatusOr<MemoryUse> ReadMemory(const Scene& scene, Wanted wanted);
@@ -27,11 +27,20 @@ class UseReader {
   absl::StatusOr<std::optional<PoolUse>> ReadCpu(const Scene& scene, Wanted wanted);
 
  private:
+  // In nanoseconds.
   struct CpuTimes {
+    struct OfPod {
+      Amount used = 0;
+      bool best_effort = false;
+    };
     Clock::time_point at;
-    Amount all_pods = 0;  // In nanoseconds.
-    std::map<std::string, Amount> by_pod;
+    Amount all_pods = 0;
+    Amount best_effort = 0;
+    std::map<std::string, OfPod> by_pod;
   };
+
+  static absl::StatusOr<CpuTimes> ReadCpuTimes(const Scene& scene, Wanted wanted);
+
   std::optional<CpuTimes> last_;
 };
 

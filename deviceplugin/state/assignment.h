@@ -23,7 +23,9 @@ struct Assignment {
   std::map<std::string, std::string> disk_paths;
   IdSet exclusive_cpus;  // All the threads of the cores that the pod has to itself.
 
-  // These two are not saved.
+  // These are not saved.
+  // False while the assignment has only been rebuilt from the kubelet, which knows of no cores.
+  bool cores_decided = false;
   PodPtr pod;         // Its latest state. Null after a restart, until the API server has listed it.
   bool gone = false;  // The API server has shown that the pod was deleted or has ended.
 

@@ -14,6 +14,7 @@ AssignmentStore::AssignmentStore(std::string file, std::function<void()> changed
   absl::StatusOr<Assignments> saved = text.ok() ? DecodeAssignments(*text) : text.status();
   if (saved.ok()) {
     assignments_ = *std::move(saved);
+    for (auto& [uid, assignment] : assignments_) assignment.cores_decided = true;
   } else if (!absl::IsNotFound(saved.status())) {
     LogWarn("rebuilding assignments.json from the kubelet: {}", Message(saved.status()));
   }
@@ -67,6 +68,7 @@ void AssignmentStore::Assign(const PodPtr& pod, const Placement& placement,
   assignment.placement.numa_nodes = placement.numa_nodes;
   assignment.placement.possible = placement.possible;
   assignment.exclusive_cpus = exclusive_cpus;
+  assignment.cores_decided = true;
   MarkDirty();
 }
 

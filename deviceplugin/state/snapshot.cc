@@ -33,7 +33,10 @@ Snapshot Snapshot::WithPods(const std::vector<PodPtr>& listed) const {
   for (const PodPtr& pod : listed) by_uid[pod->kubelet_uid] = pod;
   newer.pods = std::make_shared<const PodsByUid>(std::move(by_uid));
   Assignments copy = *assignments;
-  for (auto& [uid, assignment] : copy) assignment.gone |= !newer.pods->contains(uid);
+  for (auto& [uid, assignment] : copy) {
+    const auto pod = newer.pods->find(uid);
+    assignment.gone |= pod == newer.pods->end() || pod->second->phase == kube::Pod::Phase::kEnded;
+  }
   newer.assignments = std::make_shared<const Assignments>(std::move(copy));
   return newer;
 }

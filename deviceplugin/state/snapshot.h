@@ -23,7 +23,7 @@ struct MachineSurvey {
   Machine machine;
   Report report;  // Has the pools and their load, and nothing about single pods.
   // Why it is not known whether the kubelet's static CPU or memory manager is on, or empty. Until
-  // that is known the plugin must not write a cpuset, and pinned containers wait.
+  // that is known the plugin pins no pod and widens no cpuset, and pinned containers wait.
   std::string managers_unknown;
 
   // Whether pods that ask for a NUMA node are to be pinned by the plugin.

@@ -180,6 +180,7 @@ void Cache::ForgetUnbound(const std::string& uid) {
 }
 
 void Cache::PutBoundPod(const kube::Pod& pod) {
+  if (pod.demand.spare) lends_ = true;
   const CachedPod* known = nodes_.Get(pod.node).FindPod(pod.uid);
   const bool arrives = known == nullptr;
   const bool starts_to_leave = pod.deleting && (arrives || !known->deleting);
@@ -315,9 +316,8 @@ absl::StatusOr<std::optional<Reservation>> Cache::ReserveAgain(const PendingPod&
     return absl::AbortedError("an earlier bind to " + earlier.node + " is not settled");
   }
   if (earlier.outcome == Reservation::Outcome::kBound) return std::nullopt;
-  // The room is still the pod's, but the kubelet would fail it without the plugin.
-  const Report* report = nodes_.Get(node).report();
-  if (pod.demand->NeedsSlots() && report != nullptr && report->plugin_stopping) {
+  // The room is still the pod's, so nothing else is checked again.
+  if (nodes_.Get(node).MustWaitForPlugin(*pod.demand)) {
     return absl::FailedPreconditionError(node +
                                          " no longer fits the pod: its Berth plugin is stopping");
   }

@@ -2,6 +2,7 @@
 // promised to pods that are not bound yet.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -138,7 +139,9 @@ class Cache {
   std::optional<EvictionOrder> FindVictimsOfShortfall(std::string_view node);
   std::optional<Trial> FindTrial(const std::string& uid);
   // The API server has refused to evict the pod, so other victims are chosen for a while.
-  void SpareVictim(std::string_view node, std::string_view uid);
+  void ExemptFromEviction(std::string_view node, std::string_view uid);
+  // Whether there may be spare pods. Some stay after the last profile has stopped lending.
+  bool Lends() const { return lends_; }
   std::optional<Hold> FindHold(const std::string& uid) const;
   // The controller of the pod `uid`, which has ended, wants `wanted` pods with its claims.
   void NoteWantedPods(const std::string& uid, std::int64_t wanted);
@@ -195,6 +198,7 @@ class Cache {
   UnschedulablePods unschedulable_;
   DisruptionBudgets budgets_;
   bool budgets_known_ = false;
+  std::atomic<bool> lends_ = nodes_.policy().lends;
   bool any_adopted_ = false;  // Since the scheduler was last asked to try all refused pods.
   std::vector<Notice> notices_;
   std::vector<std::string> trials_;

@@ -9,7 +9,7 @@ namespace berth::extender {
 namespace {
 
 // For how long a pod is no victim after the API server has refused to evict it.
-constexpr std::chrono::seconds kSparedTime{15};
+constexpr std::chrono::seconds kExemptTime{15};
 // A hold can arrive, on the watch of NodeBerths, a moment before its pod does.
 constexpr std::chrono::seconds kUnknownPodTime{5};
 
@@ -45,7 +45,8 @@ bool HasIdleNomination(const RoomContext& room, const UnschedulablePod& waiting)
 }  // namespace
 
 RoomContext Cache::Room() {
-  return {nodes_, unbound_, holds_, budgets_, budgets_known_, services_, notices_, trials_, now_()};
+  return {nodes_,    unbound_, holds_,  budgets_, budgets_known_,
+          services_, notices_, trials_, now_(),   lends_};
 }
 
 void Cache::PutStoredHolds(const std::string& node, kube::StoredHolds stored) {
@@ -107,7 +108,7 @@ void Cache::PlanRoom() {
   }
   steering_.StartSweep(nodes_, pods);
   // Spare pods yield to the default scheduler's pods too.
-  PlanPreemptions(room, nodes_.policy().lends ? unschedulable_.InOrder("default-scheduler") : pods);
+  PlanPreemptions(room, room.lends ? unschedulable_.InOrder("default-scheduler") : pods);
   PlanCollecting(room, pods);
   for (UnschedulablePod* waiting : pods) {
     const bool idle = HasIdleNomination(room, *waiting);
@@ -168,10 +169,10 @@ std::optional<Trial> Cache::FindTrial(const std::string& uid) {
   return Trial{waiting->pod.ns, waiting->pod.name, waiting->trial->node, waiting->trial->nominates};
 }
 
-void Cache::SpareVictim(std::string_view node, std::string_view uid) {
+void Cache::ExemptFromEviction(std::string_view node, std::string_view uid) {
   const std::lock_guard lock(mutex_);
   nodes_.Edit(node, [&](CachedNode& cached) {
-    cached.Spare(uid, now_() + kSparedTime);
+    cached.Exempt(uid, now_() + kExemptTime);
     return false;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/placement/build_node.h"
+#include "core/placement/kubelet_choice.h"
 
 namespace berth::extender {
 namespace {
@@ -140,7 +141,7 @@ bool CachedNode::RemovePods(absl::FunctionRef<bool(const CachedPod&)> which) {
   return std::erase_if(pods_, which) > 0 && Changed();
 }
 
-void CachedNode::Spare(std::string_view uid, Clock::time_point until) {
+void CachedNode::Exempt(std::string_view uid, Clock::time_point until) {
   CachedPod* pod = FindByUid(pods_, uid);
   if (pod != nullptr && !pod->deleting) pod->deadline = until;
 }
@@ -349,6 +350,18 @@ std::int32_t CachedNode::LowestPriority() const {
     if (pod.lifetime != Lifetime::kOfNode) lowest = std::min(lowest, pod.demand->priority);
   }
   return lowest_priority_.emplace(lowest);
+}
+
+bool CachedNode::MustWaitForPlugin(const Demand& demand) const {
+  return berth::MustWaitForPlugin(Ledger(), demand, policy_);
+}
+
+bool CachedNode::AwaitsKubeletChoice(Clock::time_point now) const {
+  if (!Ledger().has_kubelet_supplies()) return false;
+  std::vector<NodePod> node_pods;
+  return std::ranges::any_of(Occupy(now, node_pods).node_pods, [&](const NodePod& pod) {
+    return !pod.running && berth::AwaitsKubeletChoice(Ledger(), *pod.demand, *pod.placement);
+  });
 }
 
 Occupancy CachedNode::Occupy(Clock::time_point now, std::vector<NodePod>& node_pods) const {

@@ -64,6 +64,9 @@ class CachedNode {
   }
   // Whether a hold or a nomination keeps room here. If not, equal demands get equal answers.
   bool keeps_room() const { return keeps_room_; }
+  bool MustWaitForPlugin(const Demand& demand) const;
+  // Whether a new pod is charged on several NUMA nodes, until the report says which one it got.
+  bool AwaitsKubeletChoice(Clock::time_point now) const;
 
   // Each of the methods that change the node returns whether the change may have made room for a
   // pod that did not fit before.
@@ -79,7 +82,7 @@ class CachedNode {
   bool PutPod(CachedPod pod);
   bool RemovePods(absl::FunctionRef<bool(const CachedPod&)> which);
   // Makes the pod no victim before `until`.
-  void Spare(std::string_view uid, Clock::time_point until);
+  void Exempt(std::string_view uid, Clock::time_point until);
   bool PutCharge(PendingCharge charge);
   bool RemoveCharge(std::string_view uid);
   // Only HoldTable calls these two.

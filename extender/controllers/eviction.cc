@@ -45,7 +45,7 @@ absl::Status EvictTogether(const ControllerContext& context,
       if (absl::IsNotFound(status)) continue;
       if (!status.ok()) {
         const bool answered = !absl::IsUnavailable(status) && !absl::IsUnknown(status);
-        if (answered || dry_run) context.cache.SpareVictim(order->node, pod.uid);
+        if (answered || dry_run) context.cache.ExemptFromEviction(order->node, pod.uid);
         return status;
       }
       if (!dry_run) evicted(pod);

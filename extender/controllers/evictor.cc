@@ -9,6 +9,9 @@
 namespace berth::extender {
 namespace {
 
+// Memory cannot wait, so those evictions are repeated this many times sooner than the others.
+constexpr int kHaste = 10;
+
 std::string Explain(const Overrun& overrun) {
   if (overrun.inodes != 0) {
     return fmt::format(
@@ -61,16 +64,22 @@ Evictor::Evictor(const ControllerContext& context, Backoff backoff)
       events_(context.api, "berth-extender"),
       queue_(context.QueueOptions("evict", "evict, as its node asks, the pod", backoff,
                                   /*cooldown=*/backoff.first),
-             [this](const WorkQueue::Item& item) { return Evict(item); }) {}
+             [this](const WorkQueue::Item& item) { return Evict(item); }),
+      urgent_queue_(context.QueueOptions("evict", "evict, to free its memory, the spare pod",
+                                         {backoff.first / kHaste, backoff.longest / kHaste},
+                                         /*cooldown=*/backoff.first / kHaste),
+                    [this](const WorkQueue::Item& item) { return Evict(item); }) {}
 
 void Evictor::Scan() {
   const Clock::time_point now = context_.cache.Now();
-  std::vector<std::string> keys;
+  std::vector<std::pair<WorkQueue*, std::string>> keys;
   context_.cache.VisitNodes([&](const CachedNode& node) {
-    for (const Listed& listed : ListedOn(node, now))
-      keys.push_back(fmt::format("{}/{}", node.name(), listed.uid));
+    for (const Listed& listed : ListedOn(node, now)) {
+      keys.emplace_back(listed.IsUrgent() ? &urgent_queue_ : &queue_,
+                        fmt::format("{}/{}", node.name(), listed.uid));
+    }
   });
-  for (const std::string& key : keys) queue_.Add(key);
+  for (const auto& [queue, key] : keys) queue->Add(key);
 }
 
 absl::Status Evictor::Evict(const WorkQueue::Item& item) {

@@ -25,7 +25,9 @@ class Evictor {
 
   const ControllerContext context_;
   kube::EventRecorder events_;
-  WorkQueue queue_;  // Of "NODE/UID".
+  // Of "NODE/UID". The second has the spare pods whose memory is needed.
+  WorkQueue queue_;
+  WorkQueue urgent_queue_;
 };
 
 }  // namespace berth::extender

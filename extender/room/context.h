@@ -20,6 +20,7 @@ struct RoomContext {
   std::vector<Notice>& notices;
   std::vector<std::string>& trials;  // The UIDs of the pods for which the Steerer has work.
   Clock::time_point now;
+  bool lends = false;  // See Cache::Lends().
 
   void Notify(Notice::Kind kind, const PendingPod& pod, std::string message = "",
               std::size_t victims = 0, std::size_t spare_victims = 0) const {

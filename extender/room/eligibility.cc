@@ -83,6 +83,12 @@ Eligibility::Verdict Eligibility::Of(const CachedNode& node) const {
   return may_guess && may_pass ? Verdict::kGuess : Verdict::kNo;
 }
 
+bool Eligibility::IsWorthSparePods(const CachedNode& node) const {
+  const Verdict verdict = Of(node);
+  return verdict == Verdict::kYes ||
+         (verdict == Verdict::kProbably && waiting_.failed_rounds == 0 && !BreaksPeerRule(node));
+}
+
 bool Eligibility::BreaksPeerRule(const CachedNode& node) const {
   if (waiting_.needs.is_too_large) return false;
   if (!peers_) {
@@ -99,7 +105,8 @@ bool Eligibility::IsLike(const Eligibility& other) const {
            eligibility.waiting_.folders_go && eligibility.waiting_.wrong_guesses.count() == 0;
   };
   return waiting_.pod.demand == other.waiting_.pod.demand && is_plain(*this) && is_plain(other) &&
-         waiting_.needs == other.waiting_.needs;
+         waiting_.needs == other.waiting_.needs &&
+         context_.WasAskedAbout(waiting_) == context_.WasAskedAbout(other.waiting_);
 }
 
 void StartTrial(const RoomContext& context, UnschedulablePod& waiting, const CachedNode& node) {

@@ -25,6 +25,9 @@ class Eligibility {
   Eligibility(const RoomContext& context, const UnschedulablePod& waiting);
 
   Verdict Of(const CachedNode& node) const;
+  // Whether spare pods may be evicted there. For them kProbably is enough, unless a rule that Berth
+  // can check is against it, or a preemption for this pod has failed before.
+  bool IsWorthSparePods(const CachedNode& node) const;
   // Whether the scheduler passed the node to filter a moment ago.
   bool JustPassed(const CachedNode& node) const;
   // Whether the scheduler may have stopped looking before it had tried every node.

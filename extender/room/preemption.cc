@@ -12,6 +12,9 @@
 namespace berth::extender {
 namespace {
 
+// How long a preemption waits at most for a report that may make it needless.
+constexpr std::chrono::seconds kKubeletChoiceTime{10};
+
 // The budgets less what the victims that are about to be evicted will use up.
 DisruptionBudgets BudgetsLeft(const RoomContext& context) {
   DisruptionBudgets budgets = context.budgets;
@@ -80,14 +83,27 @@ bool PreemptSparePods(const RoomContext& context, UnschedulablePod& waiting,
   search.spare_only = true;
   std::optional<Option> option = SearchCluster(context, search, [&](const CachedNode& node) {
     return node.LowestPriority() == kSparePriority &&
-           node.LacksAllocatableFor(*waiting.pod.demand) &&
-           eligibility.Of(node) >= Eligibility::Verdict::kProbably;
+           node.LacksAllocatableFor(*waiting.pod.demand) && eligibility.IsWorthSparePods(node);
   });
   if (!option || option->victims.empty()) return false;
   context.Notify(Notice::Kind::kEvict, waiting.pod);
   StartRound(context, waiting, *option->node, std::move(option->placement),
              std::move(option->victims));
   return true;
+}
+
+// A pod whose NUMA node the kubelet chooses is charged on all of them until the report has that
+// choice. Fewer victims may do then, on `chosen` or on a node whose totals have room.
+bool ShouldAwaitKubelet(const RoomContext& context, UnschedulablePod& waiting,
+                        const Eligibility& eligibility, const CachedNode& chosen) {
+  bool any = chosen.AwaitsKubeletChoice(context.now);
+  context.nodes.ForEach([&](const CachedNode& node) {
+    any = any || (node.AwaitsKubeletChoice(context.now) &&
+                  !node.LacksAllocatableFor(*waiting.pod.demand) &&
+                  eligibility.Of(node) != Eligibility::Verdict::kNo);
+  });
+  if (any && !waiting.awaits_kubelet_since) waiting.awaits_kubelet_since = context.now;
+  return any && context.now - *waiting.awaits_kubelet_since < kKubeletChoiceTime;
 }
 
 // For a pod that the scheduler has asked about. Returns false if nothing can be done for it.
@@ -106,6 +122,10 @@ bool Preempt(const RoomContext& context, UnschedulablePod& waiting, const Eligib
   });
   if (!option) return false;
   const CachedNode& node = *option->node;
+  if (!option->victims.empty() && ShouldAwaitKubelet(context, waiting, eligibility, node)) {
+    waiting.preemption.due = context.now + std::chrono::seconds(1);
+    return true;
+  }
   const bool has_room =
       !node.LacksAllocatableFor(*waiting.pod.demand) && !node.Rate(waiting.pod).refusal;
   if (has_room || eligibility.Of(node) != Eligibility::Verdict::kYes) {
@@ -172,7 +192,7 @@ std::optional<Option> Revise(const RoomContext& context, const UnschedulablePod&
 
   // The scheduler deletes victims whatever their budgets say, so Berth must know those to choose.
   const Policy& policy = context.nodes.policy();
-  const bool may_choose = (policy.preemption || policy.lends) && context.budgets_known;
+  const bool may_choose = (policy.preemption || context.lends) && context.budgets_known;
   const std::vector<std::size_t> in_the_way =
       InTheWay(waiting, eligibility, node, node_pods, proposed);
   const bool understood = unknown.empty() && !waiting.needs.has_hidden_conflicts &&
@@ -222,11 +242,10 @@ std::string WhyVetoed(const RoomContext& context, const UnschedulablePod& waitin
 }  // namespace
 
 void PlanPreemptions(const RoomContext& context, std::span<UnschedulablePod* const> pods) {
-  const bool lends = context.nodes.policy().lends;
   std::vector<UnschedulablePod*> due;
   for (UnschedulablePod* waiting : pods) {
     if (!context.IsBeingBound(*waiting) && ReviewRound(context, *waiting) &&
-        (lends || MayPreemptOrdinaryPods(context, *waiting)) && !waiting->trial &&
+        (context.lends || MayPreemptOrdinaryPods(context, *waiting)) && !waiting->trial &&
         context.now >= waiting->preemption.due) {
       due.push_back(waiting);
     }
@@ -285,7 +304,7 @@ std::optional<Victims> AnswerProposals(const RoomContext& context, Unschedulable
     if (option && (!best || option->IsCheaperThan(*best))) best = std::move(option);
   }
   const Policy& policy = context.nodes.policy();
-  if ((policy.preemption || policy.lends) && eligibility.was_filtered()) {
+  if ((policy.preemption || context.lends) && eligibility.was_filtered()) {
     const std::optional<Option> own = SearchCluster(context, search, [&](const CachedNode& node) {
       return eligibility.JustPassed(node) ||
              (eligibility.sampled() && eligibility.Of(node) == Eligibility::Verdict::kGuess);
@@ -296,7 +315,7 @@ std::optional<Victims> AnswerProposals(const RoomContext& context, Unschedulable
     }
   }
   // No ordinary pod dies while spare pods on another node would do.
-  if (policy.lends && (!best || best->cost.highest_priority > kSparePriority) &&
+  if (context.lends && (!best || best->cost.highest_priority > kSparePriority) &&
       PreemptSparePods(context, waiting, eligibility, budgets)) {
     return std::nullopt;
   }

@@ -69,8 +69,7 @@ bool FollowUp(const RoomContext& context, UnschedulablePod& waiting, const HoldT
   }
   const bool stalled = any_unharmed && context.now - round.started > kEvictionTime;
   if (!stalled && CanStillSucceed(context, waiting, held)) {
-    const Policy& policy = context.nodes.policy();
-    if (inherited && any_unharmed && (policy.preemption || policy.lends))
+    if (inherited && any_unharmed && (context.nodes.policy().preemption || context.lends))
       context.Notify(Notice::Kind::kEvict, waiting.pod);
     if (until > held.hold.until) {
       Hold longer = held.hold;
@@ -102,6 +101,7 @@ void StartRound(const RoomContext& context, UnschedulablePod& waiting, const Cac
   waiting.round = {.started = context.now,
                    .superiors = CountSuperiors(node, hold.demand->priority)};
   waiting.preemption = {};
+  waiting.awaits_kubelet_since.reset();
   waiting.collects = false;
   context.holds.Put(node.name(), std::move(hold));
 }

@@ -67,6 +67,8 @@ struct UnschedulablePod {
   int failed_rounds = 0;           // Rounds whose victims died without the pod being bound.
   Clock::time_point paused_until;  // No round starts before this.
   bool folders_go = true;          // As in RoomSearch.
+  // When a preemption was first put off for a pod whose NUMA node was not known.
+  std::optional<Clock::time_point> awaits_kubelet_since;
   bool told_no_victims = false;
   bool nomination_idle = false;  // Its withdrawal has been asked for.
 
@@ -84,6 +86,7 @@ class UnschedulablePods {
   void Forget(const std::string& uid);
   void ForgetUnlisted(std::uint32_t listing);
   // Berth makes room only for the pods of schedulers that call it. The others would ignore a hold.
+  // The exception is that spare pods also yield to the default scheduler's pods.
   void NoteScheduler(const std::string& name) { schedulers_.insert(name); }
 
   bool Contains(const std::string& uid) const { return listings_.contains(uid); }

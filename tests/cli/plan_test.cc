@@ -49,6 +49,14 @@ TEST(Plan, APodBesideADeviceShowsEachNumaNodeThatItCanGet) {
   const std::vector<Planned> plan = Plan(cluster, notes);
   EXPECT_THAT(PlanAsText(plan), HasSubstr("0 or 1"));
   EXPECT_THAT(PlanAsJson(plan), HasSubstr(R"("numaNodes":[],"possibleNumaNodes":[0,1])"));
+
+  // Each takes most of one NUMA node.
+  PodText large = pod;
+  large.limits = "cpu: 3, example.com/gpu: 1";
+  std::string yaml = node + large.Yaml();
+  large.name = "second";
+  cluster = ClusterOf(yaml + large.Yaml());
+  EXPECT_THAT(PlanAsJson(Plan(cluster, notes)), HasSubstr(R"("possibleNumaNodes":[1])"));
 }
 
 TEST(Plan, StrategiesDiffer) {

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/placement/build_node.h"
+#include "core/placement/kubelet_choice.h"
 #include "core/placement/make_room.h"
 #include "core/placement/room_bound.h"
 #include "tests/core/builders.h"
@@ -268,6 +269,23 @@ TEST(StaticManagers, APodCountsOnEveryNumaNodeUntilTheKubeletHasChosen) {
   EXPECT_EQ(second(), "kubelet_would_reject");
   report.placements["first"] = {.grants = {{0, kCpu, 3000}, {0, kMemory, kGi}}};
   EXPECT_EQ(second(), "fits");
+}
+
+TEST(StaticManagers, ASimulatedPodCountsOnTheFirstNumaNodeThatFits) {
+  Node node = NodeOf(WithStaticManagers());
+  const Demand demand = Guaranteed({{kCpu, 3000}});
+  for (const int id : {0, 1}) {
+    const Placement placement = WithLikeliestChoice(node, demand, {});
+    EXPECT_EQ(placement.grants, (std::vector<Grant>{{id, kCpu, 3000}}));
+    node.Charge(demand, placement);
+  }
+}
+
+TEST(StaticManagers, APodThatOnlyPrefersToBeNearItsDeviceRunsUnpinned) {
+  Report report = WithStaticManagers();
+  report.numa_nodes[0].kubelet.push_back({TestGpu(), 1});
+  EXPECT_EQ(Try(report, NearGpus(500, 1, /*preferred=*/true)), "fits");
+  EXPECT_EQ(Try(report, NearGpus(500)), "numa_unavailable");
 }
 
 TEST(StaticManagers, VictimsAreChosenOnOneNumaNode) {

@@ -7,6 +7,9 @@ namespace {
 
 class ExclusiveTest : public PluginTest {
  protected:
+  // No CPU of the machine is ever busy.
+  ExclusiveTest() { host_.Write("proc/stat", "cpu9 0 0 0 0 0 0 0 0\n"); }
+
   static TestPod Owner(const std::string& name, const std::string& cpu = "1") {
     return {.name = name,
             .limits = R"("berth.dev/numa": 1, "cpu": ")" + cpu + "\"",
@@ -116,6 +119,67 @@ TEST_F(ExclusiveTest, AResizeIsFollowedOnlyAsFarAsTheOtherPodsAllow) {
   EXPECT_EQ(resize("500m"), "3");
 }
 
+TEST_F(ExclusiveTest, APodWithNoCoresDoesNotTakeTheSharedOnesForItsOwn) {
+  config_.profiles[0].numa_nodes = {{1, {0, 1, 2, 3}, 8 << 20}};
+  Turn();
+  Start({"pinned", R"("berth.dev/numa": 1, "cpu": "1500m")"});
+  Start(Owner("first", "2"));
+  const Admitted second = Start(Owner("second", "2"));
+  ASSERT_EQ(CpusOf(second), "0-1");
+  EXPECT_FALSE(Turn().exclusive.contains("second"));
+  Restart(StateFileIs::kLost);
+  EXPECT_FALSE(Turn().exclusive.contains("second"));
+}
+
+TEST_F(ExclusiveTest, AResizeLeavesRoomForUnpinnedPodsToo) {
+  config_.profiles[0].numa_nodes = {{1, {0, 1, 2, 3}, 8 << 20}};
+  Turn();
+  const TestPod unpinned{"unpinned", R"("cpu": "2500m")"};
+  Start(unpinned);
+  const Admitted owner = Start(Owner("owner"));
+  Put(Owner("owner", "2"), "Running");
+  Turn();
+  EXPECT_EQ(CpusOf(owner), "3");
+  Delete(unpinned);
+  Turn();
+  EXPECT_EQ(CpusOf(owner), "2-3");
+}
+
+TEST_F(ExclusiveTest, AResizeLeavesRoomForOutsideLoad) {
+  config_.profiles[0].numa_nodes = {{1, {0, 1, 2, 3}, 8 << 20}};
+  Turn();
+  const Admitted owner = Start(Owner("owner"));
+  host_.Write(std::string(FakeHost::kPodsCgroup) + "/cpu.stat", "usage_usec 0\n");
+  host_.Write(owner.cgroup + "/cpu.stat", "usage_usec 0\n");
+  for (int sample = 0; sample < 8; ++sample) {
+    // Three CPUs are never idle.
+    host_.Write("proc/stat", fmt::format("cpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\n"
+                                         "cpu2 0 0 0 0 0 0 0 0\ncpu3 0 0 0 {} 0 0 0 0\n",
+                                         300 * sample));
+    if (sample == 6) Put(Owner("owner", "2"), "Running");
+    Turn();
+  }
+  EXPECT_EQ(CpusOf(owner), "3");
+  EXPECT_TRUE(HasEvent("TooFewExclusiveCpus"));
+}
+
+TEST_F(ExclusiveTest, APodGetsTheCoresOfOneWhoseEndTheWatchHasYetToShow) {
+  Start(Owner("first"));
+  Put(Owner("first"), "Succeeded", /*watched=*/false);
+  EXPECT_EQ(Start(Owner("second")).variables.at("BERTH_CPUS"), "3");
+}
+
+TEST_F(ExclusiveTest, APodThatWasNotIdentifiedHasItsCoresBeforeItStarts) {
+  Put(Owner("owner"));
+  kubelet_.refusals = -1;
+  const Admitted owner = Admit(Owner("owner"));
+  ASSERT_TRUE(HasEvent("PodUnidentified"));
+  kubelet_.refusals = 0;
+  Put(Owner("owner"), "Running");
+  EXPECT_EQ(Message(PreStart(Scope::kNuma)), "");
+  EXPECT_EQ(CpusOf(owner).size(), 1) << CpusOf(owner);
+}
+
 TEST_F(ExclusiveTest, WhatTheOwnerHasNotUsedOfItsCoresIsOutsideLoad) {
   const Admitted owner = Start(Owner("owner"));
   Report report;
@@ -178,6 +242,16 @@ TEST_F(DevicesTest, WithASlotItIsPinnedBeforeItStartsWhereverThatSlotIs) {
   Put(Near(R"(, "berth.dev/numa": 1)"), "Running");
   Restart();
   EXPECT_EQ(Turn().placements.at("near").numa_nodes, std::vector{1});
+}
+
+TEST_F(DevicesTest, APinOutlastsAListingWithoutTheDevices) {
+  const Admitted pod = AdmitWithDevice(Near());
+  Put(Near(), "Running");
+  Turn();
+  state_->AddHeldResources({{"near", {}}});
+  EXPECT_FALSE(placer_->ReviewPins(state_->Get()));
+  EXPECT_EQ(Turn().placements.at("near").numa_nodes, std::vector{1});
+  EXPECT_EQ(CpusOf(pod), "2-3");
 }
 
 TEST_F(DevicesTest, ADeviceWithNoTopologyLeavesThePodUnpinnedAndSaysSo) {

@@ -112,9 +112,9 @@ void FakeHost::SetCgroupMemory(const std::string& cgroup, int node0, int node1) 
                     first, second));
 }
 
-std::string FakeHost::AddPodCgroup(const std::string& uid) const {
+std::string FakeHost::AddPodCgroup(const std::string& uid, std::string_view qos) const {
   std::string cgroup =
-      fmt::format("{}/kubepods-burstable.slice/kubepods-burstable-pod{}.slice", kPodsCgroup, uid);
+      fmt::format("{0}/kubepods-{1}.slice/kubepods-{1}-pod{2}.slice", kPodsCgroup, qos, uid);
   for (const char* file : {"/cpuset.cpus", "/cpuset.mems", "/io.max"}) Write(cgroup + file, "\n");
   return cgroup;
 }

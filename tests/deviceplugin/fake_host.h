@@ -30,8 +30,8 @@ class FakeHost : public TempFolder {
   // Of the machine, in MiB for each NUMA node.
   void SetHeldMemory(int node0, int node1) const;
   void SetCgroupMemory(const std::string& cgroup, int node0, int node1) const;
-  // Returns the name of a Burstable pod's cgroup.
-  std::string AddPodCgroup(const std::string& uid) const;
+  // Returns the name of the pod's cgroup.
+  std::string AddPodCgroup(const std::string& uid, std::string_view qos = "burstable") const;
 };
 
 }  // namespace berth::plugin

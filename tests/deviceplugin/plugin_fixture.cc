@@ -90,7 +90,7 @@ PluginTest::Admitted PluginTest::Admit(const TestPod& pod) {
     if (!grant.mounts.empty()) admitted.scratch = grant.mounts[0].host_path.substr(1);
     kubelet_.pods.back().containers[0].slots[kind] = ids;
   }
-  admitted.cgroup = host_.AddPodCgroup(pod.uid);
+  admitted.cgroup = host_.AddPodCgroup(pod.uid, pod.qos);
   return admitted;
 }
 

@@ -19,6 +19,7 @@ struct TestPod {
   std::string proposal;
   std::string uid = name;
   std::map<std::string, std::string> annotations;
+  std::string qos = "burstable";  // As in the name of its cgroup.
 
   kube::FakeObject Object(const std::string& phase) const;
 };

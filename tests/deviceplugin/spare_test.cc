@@ -33,7 +33,9 @@ class SpareTest : public PluginTest {
             fmt::format(R"({{"numaNodes":[{}]}})", numa)};
   }
   static TestPod Borrower(const std::string& name) {
-    return {name, R"("berth.dev/spare-cpu": 500, "berth.dev/spare-memory": "4Gi")"};
+    return {.name = name,
+            .limits = R"("berth.dev/spare-cpu": 500, "berth.dev/spare-memory": "4Gi")",
+            .qos = "besteffort"};
   }
   Running& Launch(const TestPod& pod) {
     Running& running = running_[pod.name] = {Start(pod).cgroup};
@@ -41,22 +43,26 @@ class SpareTest : public PluginTest {
       host_.Write(running.cgroup + file, "0");
     return running;
   }
+  void Advance(Running& group) {
+    group.microseconds += 3000 * group.millicores;
+    host_.Write(group.cgroup + "/cpu.stat", fmt::format("usage_usec {}\n", group.microseconds));
+    host_.SetCgroupMemory(group.cgroup, group.memory[0], group.memory[1]);
+  }
   // Lets the pods use what `running_` says, for this many turns.
   Report Run(int turns = 1) {
     Report report;
     while (turns-- > 0) {
-      std::array<int, 2> memory{};
-      for (auto& [name, pod] : running_) {
-        pod.microseconds += 3000 * pod.millicores;
-        all_microseconds_ += 3000 * pod.millicores;
-        host_.Write(pod.cgroup + "/cpu.stat", fmt::format("usage_usec {}\n", pod.microseconds));
-        host_.SetCgroupMemory(pod.cgroup, pod.memory[0], pod.memory[1]);
-        memory = {memory[0] + pod.memory[0], memory[1] + pod.memory[1]};
+      for (auto& [name, pod] : running_) Advance(pod);
+      for (Running* parent : {&best_effort_, &all_pods_}) {
+        *parent = {.cgroup = parent->cgroup, .microseconds = parent->microseconds};
+        for (const auto& [name, pod] : running_) {
+          if (!pod.cgroup.starts_with(parent->cgroup)) continue;
+          parent->millicores += pod.millicores;
+          parent->memory = {parent->memory[0] + pod.memory[0], parent->memory[1] + pod.memory[1]};
+        }
+        Advance(*parent);
       }
-      host_.Write(std::string(FakeHost::kPodsCgroup) + "/cpu.stat",
-                  fmt::format("usage_usec {}\n", all_microseconds_));
-      host_.SetCgroupMemory(FakeHost::kPodsCgroup, memory[0], memory[1]);
-      host_.SetHeldMemory(memory[0] + outside_, memory[1]);
+      host_.SetHeldMemory(all_pods_.memory[0] + outside_, all_pods_.memory[1]);
       report = Turn();
     }
     return report;
@@ -78,7 +84,8 @@ class SpareTest : public PluginTest {
   }
 
   std::map<std::string, Running> running_;
-  Amount all_microseconds_ = 0;
+  Running all_pods_{FakeHost::kPodsCgroup};
+  Running best_effort_{all_pods_.cgroup + "/kubepods-besteffort.slice"};
   int outside_ = 0;  // MiB on NUMA node 0.
 };
 
@@ -125,6 +132,45 @@ TEST_F(SpareTest, WhatASparePodUsesTakesNoRoomFromOrdinaryPods) {
   EXPECT_EQ(FindResource(report.numa_nodes[0].resources, kMemory)->Capacity(), 8192 * kMebibyte);
   EXPECT_THAT(Spare(report, kSpareCpu), testing::ElementsAre(4000, 2000, 2000));
   EXPECT_THAT(Spare(report, kSpareMemory), testing::ElementsAre(12288, 3072, 6144));
+}
+
+TEST_F(SpareTest, WhatADeletedSparePodStillUsesIsNotTheOwnersGrowth) {
+  using testing::ElementsAre;
+  Launch({.name = "plain", .limits = "", .qos = "besteffort"}).millicores = 200;
+  Launch(Borrower("staying")).memory = {1024, 1024};
+  Running& deleted = Launch(Borrower("deleted"));
+  deleted.memory = {3072, 3072};
+  deleted.millicores = 500;
+  Run(8);
+  Delete(Borrower("deleted"));
+  const Report report = Run();
+  EXPECT_EQ(Reclaimed(report), "");
+  EXPECT_THAT(Spare(report, kSpareCpu), ElementsAre(3800, 1900, 1900));
+  EXPECT_THAT(Spare(report, kSpareMemory), ElementsAre(6144, 2048, 2048));
+  running_.erase("deleted");
+  EXPECT_THAT(Spare(Run(), kSpareMemory), ElementsAre(12288, 5120, 5120));
+}
+
+TEST_F(SpareTest, AResizedPodIsNotChargedWithTheSparePodsCpu) {
+  Launch({"a-service", R"("cpu": "200m")"}).millicores = 200;
+  Launch(Borrower("batch")).millicores = 500;
+  Run(20);
+  Put({"a-service", R"("cpu": "400m")"}, "Running");
+  // Its new request counts on top of the peak from before the resize.
+  EXPECT_EQ(Spare(Run(2), kSpareCpu)[0], 3400);
+}
+
+TEST_F(SpareTest, PodsThatStayAreReplacedInTheListAndDoNotPileUp) {
+  Launch(Owner("service", 0)).memory = {3500, 0};
+  Run(3);
+  for (const char* name : {"a", "b", "c", "d"}) Launch(Borrower(name)).memory = {1000, 0};
+  std::set<std::string> listed;
+  for (int turn = 0; turn < 12; ++turn) {
+    const Report report = Run();
+    ASSERT_EQ(report.reclaims.size(), 1) << Reclaimed(report);
+    listed.insert(report.reclaims[0].uid);
+  }
+  EXPECT_EQ(listed.size(), 4);
 }
 
 TEST_F(SpareTest, ASparePodIsCappedAtOnceAndIdleOnceItHasAContainer) {

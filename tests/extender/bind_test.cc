@@ -153,6 +153,19 @@ TEST_F(BindTest, AStoppingPluginGetsNoPodThatNeedsItNotEvenOneWhoseBindIsRepeate
   EXPECT_EQ(Bind(Create({.name = "plain", .ns = "ns", .uid = "plain"}), "n"), "");
 }
 
+TEST_F(BindTest, NoBindIsRepeatedToANodeWhoseExclusiveCoresHaveNoPlugin) {
+  AddNode("n", {4, 4});
+  Start();
+  const kube::FakeObject plain = Create({.name = "plain", .ns = "ns", .uid = "plain"});
+  Intercept("/binding", timed_out_);
+  ASSERT_THAT(Bind(plain, "n"), HasSubstr("timed out"));
+  api_.SetFault({});
+  api_.Put(kReportsPath,
+           ReportOf("n", {4, 4}, R"(,"pluginStopping":true,"exclusive":{"a":{"cpus":"3"}})"));
+  ASSERT_TRUE(Eventually([&] { return !Fits(NumaPod("probe", 1), "n"); }));
+  EXPECT_THAT(Bind(plain, "n"), HasSubstr("stopping"));
+}
+
 TEST_F(BindTest, ABindingMustBeSentWithinOneStepOfItsCheck) {
   Start();
   std::optional<Clock::time_point> send_by;

@@ -242,6 +242,20 @@ TEST_F(EvictionTest, ANodeCanReclaimOnlyFromItsOwnSparePods) {
   EXPECT_EQ(Metric(R"(berth_spare_evictions_total{reason="memory"})"), 1);
 }
 
+TEST_F(EvictionTest, AnEvictionForMemoryDoesNotWaitForThePauseAfterAnother) {
+  Create({.name = "spare",
+          .ns = "ns",
+          .uid = "spare",
+          .node = "n",
+          .spec = R"("containers":[{"resources":{"limits":{"berth.dev/spare-cpu":"100"}}}])"});
+  api_.Put(kReportsPath, ReportOf("n", {8}, R"(,"reclaims":[{"uid":"spare","reason":"cpu"}])"));
+  Start();
+  ASSERT_TRUE(Sees("/eviction"));
+  api_.Put(kReportsPath, ReportOf("n", {8}, R"(,"reclaims":[{"uid":"spare","reason":"memory"}])"));
+  ASSERT_TRUE(Sees("/eviction", 2));
+  EXPECT_THAT(api_.Requests("/eviction")[1], HasSubstr(R"("gracePeriodSeconds":1)"));
+}
+
 TEST_F(EvictionTest, ADisruptionBudgetIsRespectedAndTriedAgain) {
   timing_.eviction_backoff = {5ms, 5ms};
   Intercept("/eviction", kube::ApiReply{429});

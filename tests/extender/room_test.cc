@@ -1,4 +1,5 @@
 // Making and holding room, in a cache whose clock the tests advance.
+#include "absl/strings/str_replace.h"
 #include "extender/cache/cache.h"
 #include "kube/objects/holds.h"
 #include "tests/extender/fixture.h"
@@ -113,6 +114,59 @@ TEST_F(RoomTest, ThePreemptorsRoomIsHeldUntilItIsBound) {
   EXPECT_EQ(HeldFor("urgent"), "");
 }
 
+TEST_F(RoomTest, NoPodIsEvictedForRoomThatTheKubeletsChoiceMayFree) {
+  for (const bool reported : {true, false}) {
+    Restart();
+    AddNode("n", {16, 16});
+    const auto report = [&](const std::string& more) {
+      kube::FakeObject object = ReportOf("n", {16, 16}, more);
+      object.status = absl::StrReplaceAll(
+          object.status,
+          {{R"("resources":{"cpu")",
+            R"("kubelet":{"a.com/gpu":{"total":"1","free":"1"}},"resources":{"cpu")"}});
+      cache_->PutReport(kube::DecodeNodeBerth(Parse(object).root()).value(), {});
+    };
+    report("");
+    Run(Pod("high", 4, 100));
+    Run(Pod("low", 4, 0), "n", 1);
+    kube::Pod near = Pod("near", 8, 100);
+    near.demand.near = Resource::Named("a.com/gpu");
+    near.node = "n";
+    near.proposal = Placement{.possible = {{0}, {1}}};
+    cache_->PutPod(near);
+    const kube::Pod next = Pod("next", 8, 100);
+    Refuse(next);
+    EXPECT_THAT(VictimsOf("next"), IsEmpty());
+    if (reported) report(R"(,"placements":{"near":{"numaNodes":[0]}})");
+    Pass(11s);
+    EXPECT_EQ(VictimsOf("next"), reported ? Names() : Names{"low"});
+    EXPECT_EQ(Fits(next), reported);
+  }
+}
+
+TEST_F(RoomTest, NoSparePodIsEvictedWhereAntiAffinityKeepsThePodOut) {
+  const auto decode = [](const std::string& name, const std::string& spec) {
+    return kube::DecodePod(Parse({.name = name, .ns = "ns", .uid = name, .spec = spec}).root());
+  };
+  for (const std::string app : {"db", "other"}) {
+    Restart();
+    kube::NodeObject node = kube::DecodeNode(Parse(NodeNamed("n")).root()).value();
+    node.labels["host"] = "n";
+    node.facts.allocatable.Set(kPods, 2);  // The spare pod takes the last place.
+    cache_->PutNode(node);
+    Run(Pod(app, 1, 100));
+    Run(decode("spare", R"("containers":[{"resources":{"limits":)"
+                        R"({"berth.dev/spare-cpu":"100","berth.dev/spare-memory":"1Gi"}}}])"));
+    const kube::Pod pod = decode(
+        "new", R"("containers":[{"resources":{"limits":{"cpu":"1"}}}],)"
+               R"("affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":)"
+               R"([{"topologyKey":"host","labelSelector":{"matchLabels":{"app":"db"}}}]}})");
+    cache_->PutPod(pod);
+    cache_->Preempt(pod, {.has_unchecked_rules = true}, std::vector<Victims>{{"gone", {"x"}}});
+    EXPECT_EQ(VictimsOf("new"), app == "db" ? Names() : Names{"spare"});
+  }
+}
+
 TEST_F(RoomTest, ASparePodYieldsBeforeAnyOtherAndToAnyOther) {
   const auto with_iops = [](const std::string& name, const std::string& limits, int priority) {
     const kube::FakeObject object{
@@ -125,7 +179,7 @@ TEST_F(RoomTest, ASparePodYieldsBeforeAnyOtherAndToAnyOther) {
     return kube::DecodePod(Parse(WithPriority(priority, object)).root());
   };
   const std::string spare = R"(,"berth.dev/spare-cpu":"100","berth.dev/spare-memory":"1Gi")";
-  config_.policy.lends = true;
+  // No profile lends any more, so this also shows that the spare pods which remain go on yielding.
   for (const bool preemption : {true, false}) {
     for (const bool may_preempt : {true, false}) {
       config_.policy.preemption = preemption;
@@ -227,7 +281,7 @@ TEST_F(RoomTest, AVictimThatTheApiServerProtectsIsReplaced) {
   Run(Pod("second", 4, 1), "n", 1);
   Refuse(Pod("p", 4, 100));
   ASSERT_THAT(VictimsOf("p"), ElementsAre("first"));
-  cache_->SpareVictim("n", "first");
+  cache_->ExemptFromEviction("n", "first");
   Pass(1s);
   EXPECT_THAT(VictimsOf("p"), ElementsAre("second"));
   EXPECT_EQ(Count(Notice::Kind::kFailed), 0);

@@ -81,7 +81,7 @@ spec:
                 outsideLoad: {type: string, enum: [refuse, score]}
                 numaRefusal: {type: string, description: Why Berth pins no pods on this node.}
                 singleNumaNode: {type: boolean, description: "The kubelet pins pods, and fails one that fits no single NUMA node."}
-                pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots."}
+                pluginStopping: {type: boolean, description: "The plugin is stopping or has stopped, so the node takes no pods that ask for slots. While some pod there has exclusive cores, it takes only critical pods."}
                 diskLimits: {type: boolean, description: False if bandwidth and IOPS are reserved and not limited. True if absent.}
                 plugin:
                   description: The plugin's pod, and the port at which it serves what pods use.
