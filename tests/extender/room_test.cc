@@ -196,6 +196,26 @@ TEST_F(RoomTest, ASparePodYieldsBeforeAnyOtherAndToAnyOther) {
   }
 }
 
+// Only spare pods are searched for a pod that Berth was not asked about.
+TEST_F(RoomTest, AFailedSearchOfSparePodsDoesNotStopAnEqualPodFromPreempting) {
+  AddNode("n", {4});
+  Run(Pod("low", 4, 0));
+  const kube::FakeObject spare{
+      .name = "spare",
+      .ns = "ns",
+      .uid = "spare",
+      .spec = R"("containers":[{"resources":{"limits":)"
+              R"({"berth.dev/spare-cpu":"100","berth.dev/spare-memory":"1Gi"}}}])"};
+  Run(kube::DecodePod(Parse(spare).root()));
+  const kube::Pod unasked = Pod("web-1", 4, 100);
+  cache_->PutPod(unasked);
+  cache_->PutUnschedulablePod(unasked, {}, 0s);
+  clock_.Advance(1ms);
+  Refuse(Pod("web-2", 4, 100));
+  EXPECT_THAT(VictimsOf("web-1"), IsEmpty());
+  EXPECT_THAT(VictimsOf("web-2"), ElementsAre("low"));
+}
+
 TEST_F(RoomTest, NobodyIsPreemptedAgainstTheRules) {
   const struct {
     const char* name;
