@@ -1,6 +1,14 @@
 #include "deviceplugin/kubelet/cpu_weight.h"
 
+#include <linux/sched.h>
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "deviceplugin/host/sysfs.h"
+#include "support/files.h"
 
 namespace berth::plugin {
 namespace {
@@ -44,15 +52,48 @@ void CpuWeight::RaiseOwn() {
 }
 
 void CpuWeight::RaiseParent() {
-  if (!Locate() || parent_file_.empty()) return;
   if (const std::optional<Amount> before = Raise(parent_file_)) parent_before_ = before;
 }
 
+void CpuWeight::HoldParentUp() {
+  if (holder_.joinable() || !Locate() || parent_file_.empty()) return;
+  RaiseParent();  // A new thread could wait for seconds at the minimum weight.
+  holder_ = std::jthread([this](const std::stop_token& stop) {
+    ShortenTimeSlice();
+    const Descriptor watch(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    inotify_add_watch(watch.get(), parent_file_.c_str(), IN_MODIFY);
+    while (!stop.stop_requested()) {
+      char events[4096];
+      while (read(watch.get(), events, sizeof events) > 0) continue;
+      RaiseParent();
+      pollfd changed{watch.get(), POLLIN};
+      poll(&changed, 1, /*timeout=*/1);
+    }
+  });
+}
+
 void CpuWeight::RestoreParent() {
+  holder_ = {};
   const std::optional<Amount> before = std::exchange(parent_before_, std::nullopt);
   if (!before || ReadNumber(parent_file_).value_or(0) != weight_) return;
   // Should this fail, the kubelet sets the weight again within a minute.
   WriteExistingFile(parent_file_, std::to_string(*before)).IgnoreError();
+}
+
+void ShortenTimeSlice() {
+  // The kernel's sched_attr, which glibc declares only from 2.41.
+  const struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_ns, deadline_ns, period_ns;
+  } attributes{.size = sizeof attributes,
+               .policy = SCHED_NORMAL,
+               .flags = SCHED_FLAG_RESET_ON_FORK,
+               .nice = getpriority(PRIO_PROCESS, 0),
+               .slice_ns = 100'000};
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 }  // namespace berth::plugin

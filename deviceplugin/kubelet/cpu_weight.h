@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "deviceplugin/host/cgroups.h"
 #include "deviceplugin/state/fault_log.h"
@@ -25,9 +26,10 @@ class CpuWeight {
   void RaiseOwn();
 
   // A kubelet that starts sets the weight of the Burstable pods' common cgroup to the minimum,
-  // until it has admitted them again. That would starve the plugin beside a Guaranteed pod. These
-  // two raise that weight for the moment, and put it back unless the kubelet has changed it since.
-  void RaiseParent();
+  // until it has admitted them again. That would starve the plugin beside a Guaranteed pod. The
+  // kubelet's write can come before or after it makes its socket, so between these two calls a
+  // thread raises that weight each time that it falls. The second puts back the kubelet's last one.
+  void HoldParentUp();
   void RestoreParent();
 
  private:
@@ -35,14 +37,21 @@ class CpuWeight {
   bool Locate();
   // Returns the weight that the file had, if that was lower and has been replaced.
   std::optional<Amount> Raise(const std::string& file);
+  void RaiseParent();
 
   HostPaths host_;
   std::string pod_uid_;
   std::string own_file_;
   std::string parent_file_;  // Empty if the plugin's pod is Guaranteed, and so has no such parent.
   Amount weight_ = 0;
-  std::optional<Amount> parent_before_;
+  std::optional<Amount> parent_before_;  // It belongs to `holder_` while that runs.
   FaultLog log_;
+  std::jthread holder_;
 };
+
+// Asks for the shortest time slice for the calling thread, but not for the threads that it starts.
+// A thread with next to no weight waits for a CPU in proportion to its slice, so this is for one
+// that must run to raise its own weight. Linux ignores the request before 6.12.
+void ShortenTimeSlice();
 
 }  // namespace berth::plugin

@@ -108,6 +108,7 @@ absl::Status Registrar::Connected() const {
 }
 
 void Registrar::Run(const std::stop_token& stop) {
+  ShortenTimeSlice();
   const Descriptor watch(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   inotify_add_watch(watch.get(), folder_.c_str(), IN_CREATE | IN_DELETE);
   const std::stop_callback on_stop(stop, [this] { eventfd_write(wake_.get(), 1); });
@@ -145,7 +146,7 @@ absl::Status Registrar::Step() {
     if (!advertised(kind)) continue;
     const bool due = IsDue(kind, kubelet);
     if (starting && (due || servers_[kind]->stream() != DeviceServer::Stream::kOpen)) {
-      cpu_weight_.RaiseParent();
+      cpu_weight_.HoldParentUp();
     }
     // A kubelet that starts deletes every socket in the folder, and then listens. So only a link
     // that is checked after it listens is sure to be there when it calls back. If the link were

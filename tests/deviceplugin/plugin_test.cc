@@ -133,6 +133,19 @@ TEST_F(RunningPluginTest, RegistersWithEachNewKubeletAndAfterItsFolderIsEmptied)
   EXPECT_TRUE(Eventually([&] { return host_.Read(own_cgroup_ + "/../cpu.weight") == "1"; }));
 }
 
+TEST_F(RunningPluginTest, TheBurstableWeightIsRaisedAgainWhenTheKubeletLowersItLate) {
+  const std::string file = own_cgroup_ + "/../cpu.weight";
+  host_.Write(file, "200");
+  CpuWeight weight(host_.paths(), options_.pod_uid);
+  weight.HoldParentUp();
+  for (const std::string lowered : {"1", "40"}) {
+    host_.Write(file, lowered);
+    ASSERT_TRUE(Eventually([&] { return host_.Read(file) == "157"; }));
+  }
+  weight.RestoreParent();
+  EXPECT_EQ(host_.Read(file), "40");
+}
+
 TEST_F(RunningPluginTest, UsesANewSocketNameForEachRegistrationAndLeavesNoOldOne) {
   StartPlugin();
   std::set<std::string> used;

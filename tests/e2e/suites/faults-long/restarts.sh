@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # Many restarts of the kubelet and of the plugin, since each is a race that a few runs may not show.
 
 # A kubelet that starts lowers the CPU weight of all Burstable pods together, the plugin among them.
@@ -10,6 +10,30 @@ test_twenty_kubelet_restarts_on_a_busy_node_kill_no_pod() {
     start_busy_pod $class
     restart_kubelet_beside_holders 10
     delete_pods busy
+  done
+}
+
+# The kubelet usually gets its pods a second after it starts. If it has them before it makes its
+# socket, it may admit them within milliseconds, which is too soon for any plugin.
+kubelet_had_its_pods_before_its_socket() {
+  lab logs kubelet | grep -E 'Watching apiserver|Starting Kubelet Plugin Manager' | tail -n 1 | grep -q 'Plugin Manager'
+}
+
+# Outside processes take the moments in which its CPU limit stops the Guaranteed pod, so the plugin
+# gets no CPU that its weight does not give it.
+test_the_plugin_is_not_starved_when_a_kubelet_starts_on_a_saturated_node() {
+  local round status
+  start_holders
+  start_busy_pod Guaranteed
+  lab on local sh -c 'echo $$ >/run/hog.pid; exec "$@"' sh nice -n 19 "$(program berth-hog)" --cpu "$(nproc)" &>/dev/null &
+  defer on_node 'kill "$(cat /run/hog.pid)"'
+  for round in {1..20}; do
+    attempt restart_kubelet_beside_holders 1
+    ((status != 0)) || continue
+    kubelet_had_its_pods_before_its_socket || fail "restart $round killed pods, though the kubelet left the plugin time"
+    note "restart $round killed pods: the kubelet had them before it made its socket"
+    delete_pods holder-{0,1,2} marker
+    start_holders
   done
 }
 
