@@ -2,6 +2,8 @@
 # manifests/examples/spark.yaml and spark-pod-template.yaml, with real Spark.
 # shellcheck source=tests/e2e/lib/workloads.sh
 source "$E2E_LIB/workloads.sh"
+# shellcheck source=tests/e2e/lib/spare.sh
+source "$E2E_LIB/spare.sh"
 
 # Spark's shuffle and spill files, on the scratch disks and on the disk that holds the kubelet's
 # folder, the images and every container's own files.
@@ -46,7 +48,9 @@ test_spark_spills_to_both_scratch_disks_and_not_to_the_boot_disk() {
   expect_spills_on_both_scratch_disks
 }
 
-test_sparks_own_backend_spills_to_scratch_disks_with_a_pod_template_alone() {
+# run_shuffle EXECUTOR_CPU [SPARK_SUBMIT_ARG]...: runs Shuffle.java on Spark's own Kubernetes backend,
+# with two executors, and checks its answer.
+run_shuffle() {
   local here=$ROOT/tests/e2e/suites/workloads log
   start_spark_image
   "$prefix/lib/jvm/bin/javac" -proc:none -cp "$spark/jars/*" -d "$TEST_TMP/classes" "$here/Shuffle.java"
@@ -66,12 +70,28 @@ test_sparks_own_backend_spills_to_scratch_disks_with_a_pod_template_alone() {
     --conf spark.kubernetes.container.image=lab.local/spark-backend:1 --conf spark.kubernetes.namespace=e2e \
     --conf spark.kubernetes.authenticate.driver.serviceAccountName=spark \
     --conf "spark.kubernetes.driver.master=https://$(query .spec.clusterIP service -n default kubernetes)" \
-    --conf spark.kubernetes.driver.request.cores=200m --conf spark.kubernetes.executor.request.cores=200m \
+    --conf spark.kubernetes.driver.request.cores=200m --conf "spark.kubernetes.executor.request.cores=$1" \
     --conf spark.kubernetes.executor.deleteOnTermination=false --conf spark.sql.shuffle.partitions=8 \
-    --conf spark.kubernetes.submission.waitAppCompletion=false local:///opt/shuffle.jar
+    --conf spark.kubernetes.submission.waitAppCompletion=false "${@:2}" local:///opt/shuffle.jar
   eventually 600 has_ended spark-role=driver
   log=$(output_of "$(query '.items[0].metadata.name' pods -l spark-role=driver)")
   expect_match "the query's answer" "$(grep -x '[0-9]*' <<<"$log")" '^4000000$'
   expect_equal "the executors' schedulers" "$(query '[.items[].spec.schedulerName]' pods -l spark-role=executor)" '["berth","berth"]'
+}
+
+test_sparks_own_backend_spills_to_scratch_disks_with_a_pod_template_alone() {
+  run_shuffle 200m
+  expect_spills_on_both_scratch_disks
+}
+
+test_labelled_executors_run_on_what_a_service_leaves_idle() {
+  use_profile lending
+  # It leaves only what the driver requests.
+  pod service cpu="$(($(unrequested_cpu) - 200))m" | create
+  wait_running service
+  run_shuffle 600m --conf spark.kubernetes.executor.label.berth.dev/spare=true
+  expect_equal "the executors' classes and CPU" \
+    "$(query '[.items[] | .status.qosClass, .spec.containers[0].resources.limits["berth.dev/spare-cpu"]]' pods -l spark-role=executor)" \
+    '["BestEffort","600","BestEffort","600"]'
   expect_spills_on_both_scratch_disks
 }

@@ -13,4 +13,5 @@ profiles:
           berth.dev/disk-bandwidth: {capacity: 500 MB/s}
           berth.dev/disk-iops: {capacity: 10k}
   - {<<: *base, name: load, nodeSelector: {e2e/profile: load}, outsideLoad: refuse}
+  - {<<: *base, name: lending, nodeSelector: {e2e/profile: lending}, spare: {enabled: true, window: 4s}}
   - {<<: *base, nodeSelector: {}}
