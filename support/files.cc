@@ -12,9 +12,10 @@ namespace berth {
 namespace {
 
 absl::Status WriteOnce(const Descriptor& file, const std::string& path, std::string_view text) {
-  if (!file || write(file.get(), text.data(), text.size()) != std::ssize(text)) {
-    return SystemError("write " + path);
-  }
+  const ssize_t count = file ? write(file.get(), text.data(), text.size()) : -1;
+  if (count < 0) return SystemError("write " + path);
+  // A short write sets no errno.
+  if (count < std::ssize(text)) return absl::ErrnoToStatus(ENOSPC, "write " + path);
   return absl::OkStatus();
 }
 
