@@ -93,13 +93,15 @@ class JsonBuilder : public YAML::EventHandler {
   using Members = std::vector<std::pair<std::string, std::string>>;  // Both as JSON.
   struct Value {
     std::string json;
-    Members members;  // What merging it gives; kept only where it may be merged.
+    Members members;         // What merging it gives; kept only where it may be merged.
+    bool only_maps = false;  // It is a map or a list of maps, as what is merged must be.
   };
   struct Frame {
     YAML::Mark mark;
     YAML::anchor_t anchor = YAML::NullAnchor;
     bool is_map = false;
     bool mergeable = false;
+    bool only_maps = true;
     std::string items;
     std::optional<std::string> key;
     int key_line = 0;
@@ -131,7 +133,7 @@ class JsonBuilder : public YAML::EventHandler {
   void Close() {
     Frame frame = std::move(open_.back());
     open_.pop_back();
-    Value value;
+    Value value{.only_maps = frame.only_maps};
     if (frame.is_map) {
       for (auto& member : frame.merged) {
         if (frame.keys.emplace(member.first, frame.members.size()).second)
@@ -158,6 +160,7 @@ class JsonBuilder : public YAML::EventHandler {
     Frame& frame = open_.back();
     if (!frame.is_map) {
       frame.items.append(frame.items.empty() ? "" : ",").append(value.json);
+      frame.only_maps &= value.json.starts_with('{');
       if (frame.mergeable) {
         frame.members.insert(frame.members.end(), value.members.begin(), value.members.end());
       }
@@ -170,6 +173,8 @@ class JsonBuilder : public YAML::EventHandler {
       frame.key_line = mark.line + 1;
     } else {
       if (frame.key == kMergeKey) {
+        if (!value.only_maps)
+          throw YAML::ParserException(mark, "<< takes a map or a list of maps, such as *defaults");
         frame.merged.insert(frame.merged.end(), value.members.begin(), value.members.end());
       } else {
         SetMember(frame, std::move(*frame.key), std::move(value.json));
@@ -217,16 +222,20 @@ void CopyWithLastKeys(Json value, JsonWriter& out, std::vector<std::string>& rep
   }
 }
 
-bool RepeatsAKey(Json value) {
-  bool repeats = false;
+// Returns a key that some object within `value` has twice.
+std::optional<std::string_view> RepeatedKey(Json value) {
+  std::optional<std::string_view> repeated;
   std::vector<std::string_view> keys;
   value.ForEachMember([&](std::string_view key, Json member) {
     keys.push_back(key);
-    repeats = repeats || RepeatsAKey(member);
+    if (!repeated) repeated = RepeatedKey(member);
   });
-  for (const Json item : value) repeats = repeats || RepeatsAKey(item);
+  for (const Json item : value) {
+    if (!repeated) repeated = RepeatedKey(item);
+  }
   std::sort(keys.begin(), keys.end());
-  return repeats || std::adjacent_find(keys.begin(), keys.end()) != keys.end();
+  const auto twice = std::adjacent_find(keys.begin(), keys.end());
+  return twice != keys.end() ? *twice : repeated;
 }
 
 // The objects of a stream of JSON objects, as `jq` and several runs of `kubectl -o json` write it.
@@ -286,6 +295,7 @@ void Emit(const YAML::Node& node, YAML::Emitter& out) {
     // A JSON string that YAML would read as a number, a boolean or a time keeps its quotes.
     const std::string& text = node.Scalar();
     const bool lookalike = PlainBool(text) || text == "y" || text == "n" ||
+                           InDecimal(text) != text ||
                            text.find_first_not_of("0123456789+-.:_eETZ") == std::string::npos;
     if (node.Tag() == "!" && lookalike) out << YAML::DoubleQuoted;
     out << text;
@@ -331,8 +341,13 @@ absl::StatusOr<std::vector<JsonDocument>> ParseYaml(std::string text,
 
 absl::StatusOr<std::vector<JsonDocument>> ParseDocuments(std::string text) {
   Tidy(text);
-  if (auto documents = ParseJsonStream(text)) return *std::move(documents);
-  return ParseYaml(std::move(text), nullptr);
+  std::optional<std::vector<JsonDocument>> documents = ParseJsonStream(text);
+  if (!documents) return ParseYaml(std::move(text), nullptr);
+  for (const JsonDocument& document : *documents) {
+    if (const std::optional<std::string_view> key = RepeatedKey(document.root()))
+      return Invalid("the key " + Quoted(*key) + " is repeated");
+  }
+  return *std::move(documents);
 }
 
 absl::StatusOr<std::vector<JsonDocument>> ParseManifests(std::string text,
@@ -341,7 +356,7 @@ absl::StatusOr<std::vector<JsonDocument>> ParseManifests(std::string text,
   std::optional<std::vector<JsonDocument>> documents = ParseJsonStream(text);
   if (!documents) return ParseYaml(std::move(text), &repeats);
   for (JsonDocument& document : *documents) {
-    if (!RepeatsAKey(document.root())) continue;
+    if (!RepeatedKey(document.root())) continue;
     JsonWriter out;
     CopyWithLastKeys(document.root(), out, repeats);
     BERTH_ASSIGN_OR_RETURN(document, JsonDocument::Parse(out.Take()));

@@ -51,6 +51,9 @@ TEST(Documents, AnchorsAndMergeKeysAreExpanded) {
 
 TEST(Documents, ErrorsShowTheLine) {
   EXPECT_EQ(Read("a: 1\na: 2\n"), "line 2, column 1: the key \"a\" is repeated, in \"a: 2\"");
+  EXPECT_EQ(Read(R"({"b": [{"a": 1, "a": 2}]})"), "the key \"a\" is repeated");
+  for (const char* merge : {"a: {<<: base}", "a: {<<: [{x: 1}, base]}", "a: {<<: }"})
+    EXPECT_NE(Read(merge).find("<< takes a map or a list of maps"), std::string::npos) << merge;
 }
 
 TEST(Documents, NestingAndAliasesAreBounded) {
@@ -90,6 +93,8 @@ TEST(Json, WhatIsMissingOrOfAnotherTypeIsEmpty) {
 TEST(Json, BecomesYamlThatKeepsStringsStrings) {
   EXPECT_EQ(JsonToYaml(R"({"id":0,"cpus":"0-3","physical":"64","class":"no","list":[]})"),
             "id: 0\ncpus: \"0-3\"\nphysical: \"64\"\nclass: \"no\"\nlist: []\n");
+  EXPECT_EQ(JsonToYaml(R"(["0x1f","0b1","0o7","0xz"])"),
+            "- \"0x1f\"\n- \"0b1\"\n- \"0o7\"\n- 0xz\n");
 }
 
 }  // namespace
