@@ -130,6 +130,7 @@ void DiskScanner::AssignClasses() {
 
 void DiskScanner::AddStateFolderIfUsed() {
   const std::string path(kStateFolder);
+  if (Hangs(path)) return;
   const Mount* mount = MountOf(path);
   if (mount != nullptr && !IsShared(*mount) && !Subfolders(host_.At(path) + kScratchArea).empty()) {
     Add({.path = path, .folder = true, .scratch = false});
@@ -137,7 +138,11 @@ void DiskScanner::AddStateFolderIfUsed() {
 }
 
 void DiskScanner::AddDefault() {
-  HostDisk* disk = Add({.path = host_.PodResourcesFolder(), .folder = true, .scratch = false});
+  const std::string path = host_.PodResourcesFolder();
+  // The disk of a path that hangs may still have been added by another path.
+  const Mount* hanging = Hangs(path) ? mounts_.Holding(path) : nullptr;
+  HostDisk* disk = hanging != nullptr ? Known(*hanging, devices_.Under(*hanging))
+                                      : Add({.path = path, .folder = true, .scratch = false});
   if (disk != nullptr) disk->is_default = true;
 }
 

@@ -9,7 +9,8 @@ namespace berth::plugin {
 // It adds what it finds, and what is wrong, to a HostDisks. Not thread-safe.
 class DiskScanner {
  public:
-  // The caller asks these so that a file system which hangs does not stop the scan.
+  // The caller supplies these with time limits, so that a file system which hangs does not stop the
+  // scan.
   struct Questions {
     std::function<bool(const std::string& mount_point)> answers;
     std::function<absl::Status(const std::string& path)> check_quotas;

@@ -46,6 +46,23 @@ std::optional<absl::StatusOr<Space>> DiskFinder::AskSpace(const std::string& pat
   return std::nullopt;
 }
 
+bool DiskFinder::CollectLateAnswers() {
+  bool any = false;
+  for (auto entry = unanswered_.begin(); entry != unanswered_.end();) {
+    if (!IsReady(entry->second.result)) {
+      ++entry;
+      continue;
+    }
+    const absl::StatusOr<Space> space = entry->second.result.get();
+    for (HostDisk& disk : found_.disks) {
+      if (space.ok() && disk.measurable && disk.settings.path == entry->first) disk.space = *space;
+    }
+    entry = unanswered_.erase(entry);
+    any = true;
+  }
+  return any;
+}
+
 void DiskFinder::UpdateSpace(HostDisk& disk) {
   const std::string& path = disk.settings.path;
   const std::optional<absl::StatusOr<Space>> space = AskSpace(path);
@@ -70,13 +87,12 @@ const HostDisks& DiskFinder::Find(const std::vector<DiskSettings>& settings,
                                   const VolumeSources& volumes, const std::set<std::string>& held,
                                   bool rescan) {
   absl::StatusOr<std::string> mounts_text = ReadMountTable(host_);
-  const bool let_go = std::any_of(
-      found_.disks.begin(), found_.disks.end(),
-      [&](const HostDisk& disk) { return !disk.missing.empty() && !held.contains(disk.id); });
+  // A disk that is merely not mounted stays listed, whether or not pods hold it.
+  const bool let_go = std::ranges::any_of(found_.disks, [&](const HostDisk& disk) {
+    return !disk.missing.empty() && disk.missing != kNotMounted && !held.contains(disk.id);
+  });
   // The last scan may have passed over a disk that has answered since.
-  const bool recovered = std::erase_if(unanswered_, [](const auto& entry) {
-                           return IsReady(entry.second.result);
-                         }) > 0;
+  const bool recovered = CollectLateAnswers();
   // An id that pods turn out to hold can be the unshortened one of a disk that was found.
   const bool held_anew = std::ranges::any_of(held, [this](const std::string& id) {
     return !held_.contains(id) && found_.Find(id) == nullptr;
@@ -149,7 +165,8 @@ void DiskFinder::Scan(const absl::StatusOr<std::string>& mounts_text,
   for (const auto& [name, id] : before.volumes) {
     const HostDisk* disk = found_.Find(id);
     if (disk == nullptr || !volumes_.contains(name)) continue;
-    if (disk->missing.empty() && !disk->pulled && !scanner.Hangs(volumes_.at(name).path)) continue;
+    const bool hangs = scanner.Hangs(volumes_.at(name).path) || scanner.Hangs(disk->settings.path);
+    if (disk->missing.empty() && !disk->pulled && !hangs) continue;
     // A bare mount point is on the boot disk. Any other disk there is a replacement.
     std::string& now = found_.volumes.try_emplace(name, id).first->second;
     if (const HostDisk* there = found_.Find(now); there == nullptr || there->is_default) now = id;

@@ -112,6 +112,8 @@ class DiskFinder {
   void Scan(const absl::StatusOr<std::string>& mounts_text, const std::set<std::string>& held);
   // Returns nothing if the file system does not answer in time, or still owes an earlier answer.
   std::optional<absl::StatusOr<Space>> AskSpace(const std::string& path);
+  // Keeps the space of a disk that is always slow up to date. Returns whether any answer has come.
+  bool CollectLateAnswers();
   void UpdateSpace(HostDisk& disk);
   // Returns the previous answer if the file system does not give a new one in time.
   absl::Status AskQuotas(const std::string& path);

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <condition_variable>
+
 #include "core/text.h"
 #include "deviceplugin/commands/calibrate.h"
 #include "deviceplugin/report/describe.h"
@@ -81,6 +83,91 @@ TEST_F(DiskFinderTest, ADiskThatDoesNotAnswerTakesNoPodsAndHoldsNothingUp) {
   EXPECT_TRUE(comes_to("not answering"));
   set_hangs(false);
   EXPECT_TRUE(comes_to(""));
+}
+
+// Answers for every folder at once, but for the one that it has been told to hold.
+class HeldSpace {
+ public:
+  ~HeldSpace() { Release(); }
+  DiskFinder::SpaceReader Reader() const {
+    const auto read = [shared = shared_](const std::string& path) {
+      std::unique_lock lock(shared->mutex);
+      const Amount free = shared->free;
+      shared->changed.wait(lock, [&] { return path != shared->held || shared->released > 0; });
+      if (path == shared->held) --shared->released;
+      return Space{.size = 1000, .free = free};
+    };
+    return {read, std::chrono::milliseconds(200), {}};
+  }
+  void Hold(const std::string& path, Amount free = 900) {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->held = path;
+    shared_->free = free;
+  }
+  void Release(int answers = 1000) {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->released = answers;
+    shared_->changed.notify_all();
+  }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::string held;
+    Amount free = 900;
+    int released = 0;
+  };
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+};
+
+TEST_F(DiskFinderTest, ADiskThatHangsKeepsTheVolumesOfItsClass) {
+  HeldSpace space;
+  DiskFinder finder(host_.paths(), space.Reader());
+  settings_ = {{.path = "/mnt/disks/a", .storage_classes = {"fast"}}};
+  volumes_ = {{"pv", {.storage_class = "fast"}}};
+  EXPECT_TRUE(Eventually(
+      [&] { return finder.Find(settings_, volumes_, {}, true).volumes.contains("pv"); }));
+  space.Hold(host_.paths().At("/mnt/disks/a"));
+  EXPECT_TRUE(finder.Find(settings_, volumes_, {}, true).volumes.contains("pv"));
+}
+
+TEST_F(DiskFinderTest, TheKubeletsDiskKeepsItsSettingsWhileItHangs) {
+  HeldSpace space;
+  DiskFinder finder(host_.paths(), space.Reader());
+  settings_ = {{.path = std::string(kStateFolder), .folder = true}};
+  const auto is_default_with_scratch = [&] {
+    const HostDisk* disk = finder.Find(settings_, {}, {}, true).Find(kBoot);
+    return disk != nullptr && disk->is_default && disk->settings.scratch;
+  };
+  EXPECT_TRUE(Eventually(is_default_with_scratch));
+  space.Hold(host_.paths().At("/"));
+  EXPECT_TRUE(is_default_with_scratch());
+}
+
+TEST_F(DiskFinderTest, ALateAnswerStillGivesTheDisksSpace) {
+  host_.SetMounts({DeviceNumber(host_.path()) + " / /mnt/disks/a"});
+  HeldSpace space;
+  DiskFinder finder(host_.paths(), space.Reader());
+  const auto has_free = [&](Amount free) {
+    return std::ranges::any_of(
+        finder.Find(settings_, {}, {}, false).disks,
+        [&](const HostDisk& disk) { return disk.space && disk.space->free == free; });
+  };
+  EXPECT_TRUE(Eventually([&] { return has_free(900); }));
+  space.Hold(host_.paths().At("/mnt/disks/a"), 100);
+  EXPECT_TRUE(has_free(900));
+  space.Release(1);
+  EXPECT_TRUE(Eventually([&] { return has_free(100); }));
+}
+
+TEST_F(DiskFinderTest, AnUnmountedDiskDoesNotMakeEveryCallScan) {
+  Find();
+  host_.SetMounts({});
+  const std::string unmounted = std::string("wwid-eui.01=") + kNotMounted;
+  ASSERT_EQ(Find(), unmounted);
+  host_.Remove("mnt/disks/a");  // Only a scan notices this.
+  EXPECT_EQ(Find(), unmounted);
 }
 
 TEST(HostDiskFault, FewFreeInodesMakeADiskFull) {
