@@ -19,11 +19,15 @@ void DiskSweeper::Probe(const std::string& disk, const ScratchArea& area) {
 
 void DiskSweeper::NameOwners(const Snapshot& snapshot, const ScratchArea& area,
                              std::vector<ScratchFolder>& folders) {
+  // A pod that has a folder in its own name has merely been given the slot of an earlier pod.
+  const auto has_own_folder = [&](const std::string& uid) {
+    return std::ranges::count(folders, ScratchFolder::OfPod(uid).name, &ScratchFolder::name) != 0;
+  };
   for (ScratchFolder& folder : folders) {
     for (const auto& [uid, assignment] : *snapshot.assignments) {
       if (!folder.owner.empty()) break;
       if (!assignment.gone && assignment.slots[Scope::kDisk].contains(folder.slot) &&
-          area.SetOwner(folder, uid).ok()) {
+          !has_own_folder(uid) && area.SetOwner(folder, uid).ok()) {
         folder.owner = uid;
       }
     }

@@ -60,7 +60,8 @@ class DiskSweeper {
   std::vector<std::string> walked_folders_;
   Clock::time_point rest_until_;  // After a slow walk, the next one waits until then.
 
-  std::optional<Amount> root_reserve_;  // It shows only while the disk has space for others.
+  // The file system's reserve for root. It can be measured only while other users have free space.
+  std::optional<Amount> root_reserve_;
   FaultLog log_;
 };
 

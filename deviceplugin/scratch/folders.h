@@ -47,8 +47,8 @@ class ScratchArea {
     return path_ + "/" + folder.name + "/data";
   }
   bool Has(const ScratchFolder& folder) const;
-  // If the folder exists, its contents are kept. One with a cap also gets the same share of the
-  // disk's inodes.
+  // If the folder exists, its contents are kept. A folder that is capped at a tenth of the disk's
+  // bytes is also capped at a tenth of its inodes.
   absl::Status Make(const ScratchFolder& folder) const;
   // Finds out whether the disk takes a folder, by making one and removing it.
   absl::Status Probe() const;

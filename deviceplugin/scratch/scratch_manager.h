@@ -17,8 +17,8 @@ class ScratchManager {
   ~ScratchManager() { stop_.request_stop(); }
 
   // Starts a sweep of each disk that has none under way, and waits for those for at most `timeout`
-  // in all. One that takes longer goes on, and a later call collects it. Call this every few
-  // seconds.
+  // in all. One that takes longer goes on, and a later call collects it. It can also wait for
+  // the API server, to confirm that a pod is gone. Call this every few seconds.
   void Sweep(Clock::time_point now, std::chrono::milliseconds timeout = std::chrono::seconds(1));
 
  private:

@@ -22,9 +22,11 @@ namespace {
 
 class Folder {
  public:
-  Folder(int parent, const char* name)
-      : listing_(fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
-                 closedir) {}
+  // If the folder cannot be opened, errno says why.
+  Folder(int parent, const char* name) : listing_(nullptr, closedir) {
+    const int opened = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (opened >= 0) listing_.reset(fdopendir(opened));
+  }
 
   explicit operator bool() const { return listing_ != nullptr; }
   int fd() const { return dirfd(listing_.get()); }

@@ -38,17 +38,17 @@ void VolumeMeter::Collect(const HostDisk& disk, Worker& worker, Clock::time_poin
 
 void VolumeMeter::Start(const HostPaths& host, const HostDisk& disk, Worker& worker) {
   worker.measured = disk.sharing_space;
-  std::map<std::string, std::string> folders;
-  for (const auto& [name, volume] : disk.sharing_space) {
-    // The scratch folders inside such a volume would pass for its own files.
-    const std::string inside = std::string(WithoutEndingSlashes(volume.path)) + "/";
-    if (!(disk.settings.path + "/").starts_with(inside)) folders[name] = host.At(volume.path);
-  }
-  worker.running = worker.queue.Submit([folders = std::move(folders), stop = stop_.get_token()] {
+  worker.running = worker.queue.Submit([host, disk, stop = stop_.get_token()] {
     const Clock::time_point start = Clock::now();
+    const std::string scratch = host.Resolve(disk.settings.path) + "/";
     Measurement measurement;
-    for (const auto& [name, folder] : folders)
-      measurement.use[name] = MeasureTree(folder, stop).bytes;
+    for (const auto& [name, volume] : disk.sharing_space) {
+      // A volume's path can be a symbolic link, which MeasureTree() would not follow.
+      const std::string folder = host.Resolve(volume.path);
+      // The scratch folders inside such a volume would pass for its own files.
+      if (scratch.starts_with(std::string(WithoutEndingSlashes(folder)) + "/")) continue;
+      measurement.use[name] = MeasureTree(host.At(folder), stop).bytes;
+    }
     measurement.took = Clock::now() - start;
     return measurement;
   });

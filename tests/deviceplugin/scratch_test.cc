@@ -33,6 +33,12 @@ TEST(ScratchTree, NeitherMeasuresNorRemovesWhatALinkPointsTo) {
   EXPECT_TRUE(Exists(root.path() + "/precious/file"));
 }
 
+TEST(ScratchTree, SaysWhyAFolderCannotBeOpened) {
+  const TempFolder root;
+  const std::string message = Message(RemoveTree(root.path() + "/absent", "scratch"));
+  EXPECT_TRUE(message.ends_with("No such file or directory")) << message;
+}
+
 TEST(ScratchArea, AFolderThatHasAnSelinuxLabelGetsThatOfContainersFiles) {
   const TempFolder root;
   const ScratchArea area({.root = root.path()}, "/disk");
@@ -174,6 +180,29 @@ TEST_F(ScratchTest, AFolderThatNoOneClaimsGoesAfterItsSlotHasLongBeenFree) {
   now_ += DiskSweeper::kUnclaimedFor;
   Sweep();
   EXPECT_FALSE(host_.Has(folder));
+}
+
+TEST_F(ScratchTest, APodIsNotChargedForTheUnnamedFolderOfAnEarlierPodWithItsSlot) {
+  Start({"a"});
+  const ScratchArea area(host_.paths(), "/mnt/disks/a");
+  const ScratchFolder earlier =
+      ScratchFolder::Anonymous(*state_->Get().assignments->at("a").slots[Scope::kDisk].begin());
+  ASSERT_TRUE(area.Make(earlier).ok());
+  host_.Write(area.HostPath(earlier) + "/file", std::string(1 << 20, 'x'));
+  Sweep();
+  EXPECT_EQ(state_->Get().scratch.at(kDiskId)->by_owner.at("a").bytes, 0);
+}
+
+TEST_F(ScratchTest, AnUnnamedFolderIsChargedToItsPodOnceThatIsKnown) {
+  Start({"a"});
+  host_.Remove("mnt/disks/a/berth-scratch/pod-a");
+  const ScratchArea area(host_.paths(), "/mnt/disks/a");
+  const ScratchFolder own =
+      ScratchFolder::Anonymous(*state_->Get().assignments->at("a").slots[Scope::kDisk].begin());
+  ASSERT_TRUE(area.Make(own).ok());
+  host_.Write(area.HostPath(own) + "/file", std::string(1 << 20, 'x'));
+  Sweep();
+  EXPECT_GE(state_->Get().scratch.at(kDiskId)->by_owner.at("a").bytes, 1 << 20);
 }
 
 TEST_F(ScratchTest, AFolderThatGrowsIsMeasuredAgain) {

@@ -93,5 +93,22 @@ TEST_F(VolumesTest, ABoundVolumeHoldsTheSpaceThatItHasNotFilled) {
   EXPECT_EQ(held(), 0) << "a free volume holds nothing";
 }
 
+TEST_F(VolumesTest, ALinkToTheWholeDiskIsNotChargedForItsScratchFolders) {
+  host_.Link("mnt/link", "/mnt/disks/a");
+  host_.Write("mnt/disks/a/berth-scratch/pod-other/data/file", std::string(1 << 20, 'x'));
+  const auto bound = [](const char* name, const char* path) {
+    return kube::LocalVolume{{.name = name, .size = 10 << 20, .claim = "default/data"}, path};
+  };
+  state_->ReplaceVolumes(
+      {{"pv", bound("pv", "/mnt/link")}, {"other", bound("other", "/mnt/disks/a/volume")}});
+  Turn();
+  VolumeMeter meter(*state_);
+  ASSERT_TRUE(Eventually([&] {
+    meter.Step(now_);
+    return state_->Get().volume_use.contains(kDiskId);
+  }));
+  EXPECT_FALSE(state_->Get().volume_use.at(kDiskId)->contains("pv"));
+}
+
 }  // namespace
 }  // namespace berth::plugin
