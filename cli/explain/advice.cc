@@ -231,8 +231,7 @@ std::vector<std::string> Shortfalls(const ClusterSnapshot& cluster, const NodeIn
   if (auto lines = ExplainNumaNodes(cluster, info, demand, refusal); !lines.empty()) return lines;
   const Wanted wanted = PoolsBehind(node, demand, refusal.code);
   const Basis basis{.load = refusal.code != Refusal::Code::kNotAllocatable &&
-                            demand.priority < cluster.policy.critical_priority &&
-                            LoadRefuses(node.report()),
+                            LoadRefuses(node, demand, cluster.policy),
                     .bound_memory = wanted.scope == Scope::kNuma && demand.bind_memory};
 
   Amounts resources = demand.requests;

@@ -4,6 +4,7 @@
 
 #include "cli/explain/advice.h"
 #include "core/placement/candidates.h"
+#include "core/placement/place.h"
 #include "core/text.h"
 #include "core/units/quantity.h"
 
@@ -36,9 +37,8 @@ std::vector<std::string> ExplainNumaNodes(const ClusterSnapshot& cluster, const 
   const Refusal::Code code = refusal.code;
   if (code != kNoFreeCores && code != kFullBesideDevice && code != kKubeletWouldReject) return {};
   const Node& node = info.node;
-  const Basis basis{
-      .load = demand.priority < cluster.policy.critical_priority && node.load_refuses(),
-      .bound_memory = demand.bind_memory};
+  const Basis basis{.load = LoadRefuses(node, demand, cluster.policy),
+                    .bound_memory = demand.bind_memory};
   std::vector<std::string> lines = {
       info.object.name + Describe(refusal, demand).substr(std::string_view("node(s)").size())};
   for (int index = 0; index < node.pool_count(Scope::kNuma); ++index) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/placement/candidates.h"
+#include "core/placement/place.h"
 
 namespace berth::cli {
 // These are not in an anonymous namespace, because RefusalCounter::Kind has them as members.
@@ -69,7 +70,7 @@ class NodeRooms {
     const Node& node = info.node;
     // A pod that only prefers to be pinned is refused for the reasons of an unpinned one.
     const bool pinned = !demand.slots[Scope::kNuma].empty() && !demand.numa_preferred;
-    const Basis basis{.load = demand.priority < policy.critical_priority && node.load_refuses(),
+    const Basis basis{.load = LoadRefuses(node, demand, policy),
                       .bound_memory = pinned && demand.bind_memory};
     for (const Amounts::Entry& request : demand.requests) {
       const Account* account = FindResource(node.whole(), request.resource);

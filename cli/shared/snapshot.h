@@ -88,11 +88,6 @@ struct ClusterSnapshot {
 ClusterSnapshot BuildSnapshot(Inventory::Contents contents, const Config& config,
                               std::optional<kube::WallTime> now, Notes& notes);
 
-// Whether outside load takes room away on this node. If not, it only lowers the node's score.
-inline bool LoadRefuses(const Report& report) {
-  return !report.load_only_scores && report.mode != Mode::kObserve;
-}
-
 // Words a hold, as in "4 cpu, 8 GiB memory on NUMA node 0, for the successor of shop/db-0".
 std::string DescribeHold(const Hold& hold, const ClusterSnapshot& cluster, const NodeInfo& info);
 

@@ -12,7 +12,7 @@ namespace {
 std::vector<Gauge> Gauges(const ClusterSnapshot& cluster, const NodeInfo& info, PoolRef ref,
                           const Supplies& supplies) {
   const Node& node = info.node;
-  const Basis basis{.load = LoadRefuses(node.report())};
+  const Basis basis{.load = node.load_refuses()};
   std::vector<Gauge> gauges;
   for (const Account& account : node.pool(ref)) {
     const Resource resource = account.resource;

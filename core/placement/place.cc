@@ -65,7 +65,7 @@ std::optional<Refusal> CheckWholeNode(const Node& node, const Demand& demand, co
 }
 
 Search SearchFor(const Node& node, const Demand& demand, const Policy& policy, bool pinned) {
-  return {.basis = {.load = !IsCritical(demand, policy) && node.load_refuses(),
+  return {.basis = {.load = LoadRefuses(node, demand, policy),
                     .bound_memory = pinned && demand.bind_memory},
           .strategy = policy.strategy,
           .mix = policy.mix.get()};
@@ -172,6 +172,10 @@ Settled ChooseAtAnyCost(Search search, absl::FunctionRef<Verdict(const Search&)>
 }
 
 }  // namespace
+
+bool LoadRefuses(const Node& node, const Demand& demand, const Policy& policy) {
+  return node.load_refuses() && !IsCritical(demand, policy);
+}
 
 bool MustWaitForPlugin(const Node& node, const Demand& demand, const Policy& policy) {
   if (!node.plugin_stopping()) return false;

@@ -51,6 +51,9 @@ struct Settled {
 Settled Settle(const Node& node, const Demand& demand, const Policy& policy,
                const Volumes& volumes = {});
 
+// Whether outside load takes room away from this pod on this node, which is Basis::load.
+bool LoadRefuses(const Node& node, const Demand& demand, const Policy& policy);
+
 // Whether the node's plugin is stopping, and the pod cannot be let in without it.
 bool MustWaitForPlugin(const Node& node, const Demand& demand, const Policy& policy);
 
