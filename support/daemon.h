@@ -25,7 +25,7 @@ void AddDaemonFlags(App& app, DaemonFlags& flags) {
       ->capture_default_str();
   app.add_option("--log-format", flags.log_format, "text or json")->capture_default_str();
   app.add_option("--status-listen", flags.status_listen,
-                 "HOST:PORT for /healthz, /readyz and /metrics")
+                 "[HOST]:PORT for /healthz, /readyz and /metrics")
       ->capture_default_str();
 }
 

@@ -170,7 +170,8 @@ class Server final : public HttpServer, private MessageServer {
     }
   }
 
-  // False if every connection is in a handler.
+  // At the limit of connections, closes the one that has kept the server waiting longest. Returns
+  // false if every connection is in a handler.
   bool MakeRoom() {
     clients_.remove_if([](const Client& client) { return !client.connection; });
     size_t open = 0;

@@ -1,4 +1,4 @@
-// Reads and writes JSON. It wraps RapidJSON, so that no other file has to include that library.
+// Reads and writes JSON. It wraps RapidJSON, so that its callers need not include that library.
 #pragma once
 
 #include <cstdint>

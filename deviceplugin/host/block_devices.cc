@@ -23,7 +23,8 @@ std::string BareIdentity(std::string_view text, std::string_view prefix) {
   return bare;
 }
 
-// Some captures have only the second, which also lists each disk's partitions after it.
+// Some captures of a machine lack /sys/block. /sys/class/block also lists each disk's partitions,
+// after the disk.
 std::string FolderOfDevices(const HostPaths& host) {
   return host.root.empty() || Exists(host.At("/sys/block")) ? "/sys/block" : "/sys/class/block";
 }

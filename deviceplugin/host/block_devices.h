@@ -51,7 +51,7 @@ class BlockDevices {
 
  private:
   std::string Attribute(const std::string& name, const std::string& file) const;
-  // Returns the distinct disks that lie below the device `name`, at any depth.
+  // Returns the disks directly below the device `name`, each passed through Resolve().
   std::set<std::string> Below(const std::string& name, int depth) const;
   std::string Resolve(const std::string& name, int depth) const;
   std::string Identity(const std::string& name) const;

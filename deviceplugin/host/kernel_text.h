@@ -27,7 +27,7 @@ absl::StatusOr<ByNumaNode> SumNumaCounters(std::string_view text,
 // Returns each CPU's idle plus iowait time from /proc/stat, in clock ticks.
 absl::StatusOr<std::map<int, Amount>> ParseIdleTicks(std::string_view text);
 
-// I/O counters, with reads and writes added together.
+// I/O counters, for one direction or for both together.
 struct Io {
   Amount bytes = 0;
   Amount operations = 0;
@@ -38,7 +38,7 @@ using IoByDevice = std::map<std::string, Io>;  // By "major:minor".
 // Parses /proc/diskstats.
 absl::StatusOr<IoByDevice> ParseDiskStats(std::string_view text);
 
-// The same for a cgroup, whose limits apply to each direction by itself.
+// A cgroup's I/O counters. Reads and writes are kept apart, because each has its own limit.
 struct DirectedIo {
   IoByDevice reads;
   IoByDevice writes;

@@ -17,7 +17,7 @@ bool Exists(const std::string& path);
 std::string ReadAttribute(const std::string& path);
 absl::StatusOr<Amount> ReadNumber(const std::string& path);
 
-// Returns the sorted names of the folders and symbolic links in `folder`, without hidden ones. The
+// Returns the sorted names of everything in `folder` but regular files and hidden entries. The
 // list is empty if the folder cannot be read.
 std::vector<std::string> Subfolders(const std::string& folder);
 

@@ -28,8 +28,8 @@ namespace berth::plugin {
 // The work happens on a thread of its own, from the first Advertise() on. Thread-safe.
 class Registrar {
  public:
-  // `folder` is the kubelet's device-plugins folder. `registered` is called each time that the
-  // kubelet has been sent all the device lists.
+  // `folder` is the kubelet's device-plugins folder. `registered` is called after every check
+  // that finds the kubelet following all the device lists.
   Registrar(std::string folder, DeviceHandler& handler, const Histogram& calls,
             CpuWeight cpu_weight, std::function<void()> registered);
   ~Registrar();
