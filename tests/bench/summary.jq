@@ -27,6 +27,7 @@ def sampling_cost:
 def p99_over_alone($part; $case):
   def p99_of($name): part($part) | map(select(.case == $name).p99_ms) | median;
   p99_of("alone") as $alone | p99_of($case) | over($alone);
+def beside_batch($query; $case): map(select(.query == $query)) | p99_over_alone("spare"; $case);
 
 def over_echo($figure): .echo[$figure] as $whole | .berth[$figure] | over($whole);
 
@@ -73,9 +74,12 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     shared_p99_over_alone: p99_over_alone("exclusive"; "shared"),
     exclusive_p99_over_alone: p99_over_alone("exclusive"; "exclusive"),
     exclusive_confined_p99_over_alone: p99_over_alone("exclusive"; "confined"),
-    spare_p99_over_alone: p99_over_alone("spare"; "spare"),
-    best_effort_p99_over_alone: p99_over_alone("spare"; "best_effort"),
-    equal_weight_p99_over_alone: p99_over_alone("spare"; "equal_weight"),
+    spare_p99_over_alone: beside_batch("point"; "spare"),
+    spare_range_p99_over_alone: beside_batch("range"; "spare"),
+    spare_write_p99_over_alone: beside_batch("write"; "spare"),
+    best_effort_p99_over_alone: beside_batch("point"; "best_effort"),
+    equal_weight_p99_over_alone: beside_batch("point"; "equal_weight"),
+    idle_outside_p99_over_alone: beside_batch("point"; "outside"),
     spare_busy_percent: (part("spare") | map(select(.case == "spare").busy_percent) | median),
     pack_stranded_over_first_fit: $placement.pack_stranded_over_first_fit,
     pack_stranded_over_first_fit_skewed: $placement.skewed_100.pack_stranded_over_first_fit,
@@ -102,6 +106,7 @@ bursts as $bursts | part("verbs") as $verbs | part("plugin")[0] as $plugin | par
     at_most("sampling_cost_points"; 1), at_least("filled_percent"; 90), under("recheck_refused_percent"; 2),
     at_most("plugin_rss_mib"; 25), at_most("plugin_cpu_percent"; 0.3), at_most("plugin_admission_p99_ms"; 20),
     under("webhook_added_p99_ms"; 10), at_most("exclusive_p99_over_alone", "spare_p99_over_alone"; 1.1),
+    at_most("spare_range_p99_over_alone", "spare_write_p99_over_alone"; 1.1),
     at_least("spare_busy_percent"; 90),
     # The time watched can hold two heartbeats.
     at_most("steady_writes"; 2),
